@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+
+add_library(gausskit_apps STATIC common/options.cpp common/session.cpp)
+target_include_directories(gausskit_apps PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(gausskit_apps PRIVATE GAUSSKIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(gausskit_apps PUBLIC gausskit PRIVATE CLI11::CLI11)
+target_precompile_headers(gausskit_apps PRIVATE <gausskit/base/error.hpp> <gausskit/base/simd.hpp> <gausskit/io/json.hpp>)
+
+foreach(program gp-fit gp-predict gp-sample)
+  string(REPLACE - _ source ${program})
+  add_executable(${program} ${source}.cpp)
+  target_link_libraries(${program} PRIVATE gausskit_apps)
+  target_compile_definitions(${program} PRIVATE GAUSSKIT_VERSION="${PROJECT_VERSION}")
+  target_precompile_headers(${program} REUSE_FROM gausskit_apps)
+endforeach()

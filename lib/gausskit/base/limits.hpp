@@ -1,0 +1,19 @@
+#pragma once
+
+#include "gausskit/base/types.hpp"
+
+/// Every limit of size and nesting. docs/limits.md lists them for users.
+namespace gausskit::limits {
+
+constexpr Index record_bytes = 8'000'000;
+constexpr Index table_columns = 100'000;
+constexpr Index json_bytes = 2'000'000'000;
+constexpr Index json_depth = 64;
+constexpr Index kernel_terms = 64;
+constexpr Index kernel_depth = 16;
+constexpr Index kernel_parameters = 2'000;
+constexpr double grid_points = 1e10;
+/// Squares and their products must stay finite.
+constexpr double magnitude = 1e70;
+
+}  // namespace gausskit::limits

@@ -1,0 +1,110 @@
+#include "gausskit/io/table/query.hpp"
+
+#include <cmath>
+
+#include "gausskit/base/error.hpp"
+#include "gausskit/base/limits.hpp"
+#include "gausskit/base/text.hpp"
+#include "gausskit/io/table/writer.hpp"
+
+namespace gausskit {
+
+GridAxis::GridAxis(const std::string& text) {
+  const size_t equals = text.rfind('=');
+  const std::string values = equals == std::string::npos ? "" : text.substr(equals + 1);
+  name_ = trim(std::string_view(text).substr(0, equals));
+  if (name_.size() > 2 && name_.starts_with('"') && name_.ends_with('"')) name_ = name_.substr(1, name_.size() - 2);
+  const auto wrong = [&] { return UsageError("--grid {}: write NAME=FIRST:LAST:COUNT or NAME=VALUE,VALUE, as in x=0:10:101", quote(text)); };
+  if (name_.empty() || values.empty() || !is_utf8(text)) throw wrong();
+  const Names range = split(values, ':');
+  if (range.size() == 1) {
+    listed_ = split(values, ',');
+    count_ = std::ssize(listed_);
+    return;
+  }
+  if (range.size() != 3) throw wrong();
+  const auto first = parse_number(range[0]);
+  const auto last = parse_number(range[1]);
+  const double count = parse_number(range[2]).value_or(0);
+  if (!first || !last) throw wrong();
+  if (count < 1 || count != std::floor(count) || count > limits::grid_points) {
+    throw UsageError("--grid {}: the third number is how many values, from 1 to {}, not a step", quote(text), limits::grid_points);
+  }
+  first_ = *first;
+  last_ = *last;
+  count_ = static_cast<Index>(count);
+}
+
+std::string GridAxis::cell(Index i, const Dialect& dialect) const {
+  std::optional<double> value = first_;
+  if (!listed_.empty()) {
+    value = parse_number(listed_[i]);
+    if (!value || !dialect.decimal_comma) return listed_[i];
+  } else if (i > 0 && i == count_ - 1) {
+    value = last_;
+  } else if (i > 0) {
+    // Rounded to the 15 digits that the ends have, so that 0:1:11 gives 0.3 and not 0.30000000000000004.
+    const double exact = std::lerp(first_, last_, static_cast<double>(i) / static_cast<double>(count_ - 1));
+    const double largest = std::max({std::abs(first_), std::abs(last_), 1e-280});
+    const int decimals = std::max(0, 14 - static_cast<int>(std::floor(std::log10(largest))));
+    value = parse_number(fmt::format("{:.{}f}", exact, decimals));
+  }
+  return CsvText({';', dialect.decimal_comma}).number(*value).take();
+}
+
+Query::Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark) {
+  for (const std::string& grid : grids) axes_.emplace_back(grid);
+  Layout layout{.file = "--grid"};
+  if (path) layout = *reader_.emplace(*path, mark).layout();
+  for (const GridAxis& axis : axes_) {
+    if (layout.find(axis.name())) {
+      throw UsageError("--grid {}: {} has that column already; give it in one place", axis.name(), layout.file);
+    }
+    layout.columns.push_back(axis.name());
+    if (static_cast<double>(lattice_size_) * static_cast<double>(axis.size()) > limits::grid_points) {
+      throw UsageError("--grid: more points than the limit of {}", limits::grid_points);
+    }
+    lattice_size_ *= axis.size();
+  }
+  layout_ = std::make_shared<Layout>(std::move(layout));
+  if (reader_) next_point_ = lattice_size_;
+}
+
+bool Query::next_table_row() {
+  while (reader_) {
+    Records record = reader_->read(1);
+    if (record.size() == 0) break;
+    row_.emplace(reader_->layout(), std::move(record));
+    if (row_->rows() == 0) continue;
+    next_point_ = 0;
+    return true;
+  }
+  return false;
+}
+
+Records Query::read(Index most) {
+  if (axes_.empty()) return reader_->read(most);
+  Records records;
+  CsvText text(layout_->dialect);
+  while (records.size() < most && (next_point_ < lattice_size_ || next_table_row())) {
+    if (row_) text.row(*row_, 0);
+    Index stride = lattice_size_;
+    for (const GridAxis& axis : axes_) {
+      stride /= axis.size();
+      text.text(axis.cell(next_point_ / stride % axis.size(), layout_->dialect));
+    }
+    ++next_point_;
+    records.add(text.take(), row_ ? row_->line(0) : next_point_);
+  }
+  return records;
+}
+
+Table Query::read_all(Index most, std::string_view why) {
+  const auto too_many = [&] { return Error("{}: {} takes at most {} rows", layout_->file, why, most); };
+  if (lattice_size_ > most) throw too_many();
+  Table table(layout_, read(most));
+  if (Table(layout_, read(1000)).rows() > 0) throw too_many();
+  return table;
+}
+
+}  // namespace gausskit

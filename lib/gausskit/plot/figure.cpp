@@ -1,0 +1,156 @@
+#include "gausskit/plot/figure.hpp"
+
+#include <fmt/ranges.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cmath>
+#include <filesystem>
+#include <memory>
+
+#include "gausskit/base/error.hpp"
+#include "gausskit/base/text.hpp"
+
+namespace gausskit {
+namespace {
+
+/// A gnuplot string. Every ASCII symbol is an octal escape, so none can end it or start a substitution.
+std::string literal(std::string_view text) {
+  std::string escaped = "\"";
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte <= ' ') {
+      escaped += ' ';
+    } else if (byte >= 0x80 || std::isalnum(byte) != 0) {
+      escaped += c;
+    } else {
+      escaped += fmt::format("\\{:03o}", byte);
+    }
+  }
+  return escaped + '"';
+}
+
+std::string style(const Layer& layer) {
+  // Okabe and Ito's palette, which colour-blind readers can tell apart.
+  constexpr std::array<std::string_view, 7> palette = {"0072B2", "D55E00", "009E73", "CC79A7", "E69F00", "56B4E9", "000000"};
+  const std::string_view colour = layer.colour == kGrey ? "606060" : palette[layer.colour % palette.size()];
+  switch (layer.mark) {
+    case Mark::Line:
+      return fmt::format("using 1:2 with lines lw 2 lc rgb '#{}'", colour);
+    case Mark::Thin:
+      return fmt::format("using 1:2 with lines lw 1 lc rgb '#60{}'", colour);
+    case Mark::Points:
+      return fmt::format("using 1:2 with points pt 7 ps {} lc rgb '#40{}'", layer.data.rows() > 500 ? 0.3 : 0.55, colour);
+    case Mark::Band:
+      return fmt::format("using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#{}'", colour);
+    case Mark::Area:
+      return fmt::format("using 1:2 with filledcurves closed fs transparent solid 0.25 noborder lc rgb '#{}'", colour);
+    case Mark::Arrows:
+      return fmt::format("using 1:2:3:4 with vectors nohead lw 2.5 lc rgb '#{}'", colour);
+    case Mark::Image:
+      return "using 1:2:3 with image";
+    case Mark::Coloured:
+      break;
+  }
+  return "using 1:2:3 with points pt 5 ps 0.8 lc palette";
+}
+
+std::string panel_script(const Panel& panel) {
+  std::string script;
+  Names plots;
+  bool fills_frame = false;
+  for (const Layer& layer : panel.layers) {
+    if (layer.data.rows() == 0) continue;
+    fills_frame = fills_frame || layer.mark == Mark::Image;
+    script += fmt::format("$d{} << END\n", plots.size());
+    for (Index i = 0; i < layer.data.rows(); ++i) {
+      for (Index j = 0; j < layer.data.cols() && layer.data.row(i).allFinite(); ++j) script += fmt::format("{} ", layer.data(i, j));
+      script += '\n';
+    }
+    script += "END\n";
+    plots.push_back(fmt::format("$d{} {} title {} noenhanced", plots.size(), style(layer), literal(layer.label)));
+  }
+  if (plots.empty()) throw Error("there is nothing to plot");
+  const bool has_key = std::ranges::any_of(panel.layers, [](const Layer& layer) { return !layer.label.empty(); });
+  return script + fmt::format("set title {}\nset xlabel {}\nset ylabel {}\nset size {}\nset autoscale {}\n{}set key {}\nplot {}\n",
+                              literal(panel.title), literal(panel.x_label), literal(panel.y_label),
+                              panel.equal_axes ? "ratio -1" : "noratio", fills_frame ? "fix" : "", has_key ? "" : "un",
+                              has_key ? "below horizontal samplen 2 reverse Left" : "", fmt::join(plots, ", "));
+}
+
+using File = std::unique_ptr<FILE, int (*)(FILE*)>;
+
+std::string contents(const File& file) {
+  std::string bytes(lseek(fileno(file.get()), 0, SEEK_END), 0);
+  std::rewind(file.get());
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file.get()));
+  return bytes;
+}
+
+std::string run_gnuplot(const std::string& script) {
+  const std::array<File, 3> streams = {File(std::tmpfile(), std::fclose), File(std::tmpfile(), std::fclose), File(std::tmpfile(), std::fclose)};
+  if (!streams[0] || !streams[1] || !streams[2] || std::fputs(script.c_str(), streams[0].get()) < 0 || std::fflush(streams[0].get()) != 0) {
+    throw Error("cannot write a temporary file for gnuplot");
+  }
+  std::rewind(streams[0].get());
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int i = 0; i < 3; ++i) posix_spawn_file_actions_adddup2(&actions, fileno(streams[i].get()), i);
+  std::array<std::string, 2> words = {"gnuplot", "--default-settings"};
+  const std::array<char*, 3> arguments = {words[0].data(), words[1].data(), nullptr};
+  pid_t child = 0;
+  const int failure = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) throw Error("--plot needs gnuplot; install it, as with 'apt install gnuplot-nox'");
+  int status = 0;
+  waitpid(child, &status, 0);
+  if (status != 0) throw Error("gnuplot failed: {}", fmt::join(split(contents(streams[2]), '\n'), " "));
+  return contents(streams[1]);
+}
+
+}  // namespace
+
+Matrix columns_of(std::initializer_list<Vector> columns) {
+  Matrix all(columns.begin()->size(), columns.size());
+  Index next = 0;
+  for (const Vector& column : columns) all.col(next++) = column;
+  return all;
+}
+
+Indices thinned(Index count, Index most) {
+  Indices kept(std::min(count, most));
+  for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = i * (count - 1) / std::max<Index>(std::ssize(kept) - 1, 1);
+  return kept;
+}
+
+Gnuplot::Gnuplot(const std::string& path) : extension_(fold_name(std::filesystem::path(path).extension().string())) {
+  if (extension_ != ".svg" && extension_ != ".png" && extension_ != ".pdf") {
+    throw UsageError("--plot {}: the name must end in .svg, .png or .pdf", quote(path));
+  }
+  run_gnuplot("");
+}
+
+std::string Gnuplot::draw(const Figure& figure) const {
+  const Index count = std::ssize(figure);
+  const Index across = count <= 3 ? count : static_cast<Index>(std::ceil(std::sqrt(count)));
+  const Index down = block_count(count, across);
+  const Index width = count == 1 ? 900 : across * (across == 2 ? 560 : 440);
+  const Index height = count == 1 ? 580 : down * (across == 2 ? 460 : 370);
+  std::string script = "set encoding utf8\n";
+  if (extension_ == ".pdf") {
+    script += fmt::format("set terminal pdfcairo noenhanced size {}cm,{}cm font 'sans,11'\n", width / 40, height / 40);
+  } else {
+    script += fmt::format("set terminal {} noenhanced size {},{} background 'white' font 'sans,{}'\n",
+                          extension_ == ".svg" ? "svg" : "pngcairo", width, height, extension_ == ".svg" ? 13 : 10);
+  }
+  script += fmt::format(
+      "set border 3 lc rgb '#606060'\nset tics nomirror out scale 0.5\nset grid lc rgb '#d8d8d8' lt 1 lw 0.5\n"
+      "set palette defined (0 '#440154', 1 '#3b528b', 2 '#21918c', 3 '#5ec962', 4 '#fde725')\n"
+      "set multiplot layout {},{}\n", down, across);
+  for (const Panel& panel : figure) script += panel_script(panel);
+  return run_gnuplot(script + "unset multiplot\n");
+}
+
+}  // namespace gausskit

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "gausskit/base/types.hpp"
+
+/// A picture as plain data: panels of layers.
+namespace gausskit {
+
+enum class Mark {
+  Line,     ///< x, y. A row of NaN breaks the line.
+  Thin,     ///< The same, thin and pale.
+  Points,   ///< x, y.
+  Band,     ///< x, low, high.
+  Area,     ///< x, y round closed outlines, with rows of NaN between them.
+  Arrows,   ///< x, y, dx, dy.
+  Image,    ///< x, y, value on a regular lattice.
+  Coloured, ///< x, y, value at scattered points.
+};
+
+struct Layer {
+  Mark mark;
+  Matrix data;
+  /// Into a fixed palette; kGrey is grey.
+  Index colour = 0;
+  /// In the key, unless empty.
+  std::string label;
+};
+constexpr Index kGrey = -1;
+
+struct Panel {
+  std::string title, x_label, y_label;
+  std::vector<Layer> layers;
+  bool equal_axes = false;
+};
+
+using Figure = std::vector<Panel>;
+
+/// The vectors side by side.
+Matrix columns_of(std::initializer_list<Vector> columns);
+
+/// At most `most` evenly spread indices below `count`.
+Indices thinned(Index count, Index most);
+
+/// Draws figures with gnuplot. Text is never markup or a command.
+class Gnuplot {
+ public:
+  /// Throws unless the path ends in .svg, .png or .pdf and gnuplot is installed.
+  explicit Gnuplot(const std::string& path);
+
+  /// The bytes of the picture file.
+  std::string draw(const Figure& figure) const;
+
+ private:
+  std::string extension_;
+};
+
+}  // namespace gausskit

@@ -1,0 +1,162 @@
+#include "gausskit/plot/regression_figures.hpp"
+
+#include <algorithm>
+
+#include "gausskit/base/error.hpp"
+
+namespace gausskit {
+namespace {
+
+constexpr Index kMostPoints = 5000;
+constexpr Index kMostSlices = 35;
+
+Layer points_layer(const Vector& x, const Vector& y, Index colour, const std::string& label = "") {
+  Indices known = first_indices(x.size());
+  std::erase_if(known, [&](Index i) { return std::isnan(x(i) + y(i)); });
+  const Matrix all = columns_of({x(known), y(known)});
+  return {Mark::Points, all(thinned(all.rows(), kMostPoints), Eigen::all), colour, label};
+}
+
+Indices varying_columns(const ColumnScales& scales) {
+  Indices varying = first_indices(scales.sd.size());
+  std::erase_if(varying, [&](Index c) { return scales.is_constant(c); });
+  return varying;
+}
+
+/// Draws a model along one or two inputs, with the others at their medians.
+class ModelPainter {
+ public:
+  ModelPainter(const Model& model, const Matrix& region, double level)
+      : data_(model.data), predictor_(model), scales_(region), medians_(region.cols()), level_(level) {
+    for (Index c = 0; c < region.cols(); ++c) {
+      Vector values = region.col(c);
+      std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
+      medians_(c) = values(values.size() / 2);
+    }
+  }
+
+  const ColumnScales& scales() const { return scales_; }
+
+  Panel curve(Index column, Index count) const {
+    Matrix inputs = medians_.replicate(count, 1);
+    inputs.col(column) = along(column, count);
+    const Prediction prediction = predictor_.predict(inputs);
+    const Matrix band = prediction.interval(level_);
+    return {"", data_.columns[column].name, data_.target,
+            {{Mark::Band, columns_of({inputs.col(column), band.col(0), band.col(1)}), 0, fmt::format("{:.4g}% interval", 100 * level_)},
+             {Mark::Line, columns_of({inputs.col(column), prediction.mean}), 0, "mean"}}};
+  }
+
+  Figure maps(Index across, Index up) const {
+    constexpr Index side = 80;
+    Matrix inputs = medians_.replicate(side * side, 1);
+    inputs.col(across) = along(across, side).replicate(side, 1);
+    inputs.col(up) = along(up, side).transpose().replicate(side, 1).reshaped();
+    const Prediction prediction = predictor_.predict(inputs);
+    const auto map = [&](const std::string& title, const Vector& values) {
+      return Panel{title, data_.columns[across].name, data_.columns[up].name,
+                   {{Mark::Image, columns_of({inputs.col(across), inputs.col(up), values})}}};
+    };
+    Figure figure = {map("mean of " + data_.target, prediction.mean), map("latent sd of " + data_.target, prediction.latent_sd)};
+    if (data_.columns.size() == 2 && data_.size() <= kMostPoints) {
+      figure[1].layers.push_back(points_layer(data_.inputs.col(across), data_.inputs.col(up), 1));
+    }
+    return figure;
+  }
+
+ private:
+  Vector along(Index column, Index count) const {
+    const double padding = scales_.is_constant(column) ? 1 : 0;
+    return Vector::LinSpaced(count, scales_.low(column) - padding, scales_.high(column) + padding);
+  }
+
+  const Dataset& data_;
+  Predictor predictor_;
+  ColumnScales scales_;
+  Eigen::RowVectorXd medians_;
+  double level_;
+};
+
+Panel histogram(const std::string& name, const Vector& values) {
+  constexpr Index bins = 40;
+  const double low = values.minCoeff();
+  const double width = std::max((values.maxCoeff() - low) / bins, 1e-9 * (1 + std::abs(low)));
+  Matrix steps = Matrix::Zero(2 * bins, 3);
+  for (Index bin = 0; bin < bins; ++bin) {
+    steps.col(0).segment(2 * bin, 2) << low + width * static_cast<double>(bin), low + width * static_cast<double>(bin + 1);
+  }
+  for (const double value : values) steps.col(2).segment(2 * std::min(static_cast<Index>((value - low) / width), bins - 1), 2).array() += 1;
+  return {"", name, "count", {{Mark::Band, steps}, {Mark::Line, columns_of({steps.col(0), steps.col(2)})}}};
+}
+
+}  // namespace
+
+Figure model_figure(const Model& model, const PredictedRows& rows, const std::string& comparison, double level) {
+  if (rows.inputs.rows() == 0) throw Error("there are no rows to plot");
+  const Dataset& data = model.data;
+  const bool one_input = data.columns.size() == 1;
+  Matrix region = rows.inputs;
+  if (one_input || varying_columns(ColumnScales(region)).empty()) {
+    region.resize(data.size() + rows.inputs.rows(), data.inputs.cols());
+    region << data.inputs, rows.inputs;
+  }
+  const ModelPainter painter(model, region, level);
+  const Indices varying = varying_columns(painter.scales());
+  if (varying.size() == 2) return painter.maps(varying[0], varying[1]);
+  if (varying.size() < 2) {
+    const Index column = varying.empty() ? 0 : varying[0];
+    Panel panel = painter.curve(column, 1000);
+    const bool are_training_rows = rows.actual.size() == data.size() && rows.actual == data.targets;
+    if (one_input || are_training_rows) panel.layers.push_back(points_layer(data.inputs.col(column), data.targets, kGrey, "data"));
+    if (!are_training_rows) panel.layers.push_back(points_layer(rows.inputs.col(column), rows.actual, 1, "query"));
+    return {panel};
+  }
+  Figure figure;
+  if (Layer points = points_layer(rows.predicted, rows.actual, 0); points.data.rows() > 0) {
+    const Vector ends = Eigen::Vector2d(points.data.minCoeff(), points.data.maxCoeff());
+    figure.push_back({comparison, "predicted " + data.target, "actual " + data.target, {{Mark::Thin, columns_of({ends, ends}), kGrey}, points}});
+  }
+  for (Index i = 0; i < std::min(std::ssize(varying), kMostSlices); ++i) {
+    Panel& slice = figure.emplace_back(painter.curve(varying[i], 150));
+    slice.title = "other inputs at their medians";
+    for (Layer& layer : slice.layers) layer.label.resize(i == 0 ? layer.label.size() : 0);
+  }
+  return figure;
+}
+
+Figure sample_figure(const Columns& columns, const Matrix& inputs, const Matrix& draws, const std::string& target) {
+  if (inputs.rows() == 0) throw Error("there are no rows to plot");
+  const Indices varying = varying_columns(ColumnScales(inputs));
+  if (varying.size() == 2) {
+    const Indices shown = thinned(inputs.rows(), 8 * kMostPoints);
+    Figure figure;
+    for (Index j = 0; j < std::min<Index>(draws.cols(), 4); ++j) {
+      figure.push_back({fmt::format("sample_{}", j + 1), columns[varying[0]].name, columns[varying[1]].name,
+                        {{Mark::Coloured, columns_of({inputs(shown, varying[0]), inputs(shown, varying[1]), draws(shown, j)})}}});
+    }
+    return figure;
+  }
+  const bool along_input = varying.size() == 1;
+  const Vector x = along_input ? Vector(inputs.col(varying[0])) : Vector::LinSpaced(inputs.rows(), 1, static_cast<double>(inputs.rows()));
+  Indices order = first_indices(x.size());
+  std::ranges::stable_sort(order, {}, [&](Index i) { return x(i); });
+  Panel panel{"", along_input ? columns[varying[0]].name : "query row", target};
+  for (Index j = 0; j < std::min<Index>(draws.cols(), 100); ++j) {
+    const Matrix path = columns_of({x(order), draws(order, j)})(thinned(x.size(), kMostPoints), Eigen::all);
+    const Mark line = draws.cols() <= 7 ? Mark::Line : Mark::Thin;
+    panel.layers.push_back({x.size() == 1 ? Mark::Points : line, path, j});
+  }
+  return {panel};
+}
+
+Figure scatter_figure(const Names& names, const Matrix& points) {
+  if (points.rows() == 0) throw Error("there are no rows to plot");
+  if (names.size() == 1) return {histogram(names[0], points.col(0))};
+  Figure figure;
+  for (Index b = 1; b < std::min<Index>(points.cols(), 5); ++b) {
+    for (Index a = 0; a < b; ++a) figure.push_back({"", names[a], names[b], {points_layer(points.col(a), points.col(b), 0)}});
+  }
+  return figure;
+}
+
+}  // namespace gausskit

@@ -1,0 +1,125 @@
+#include "gausskit/regression/fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "gausskit/base/error.hpp"
+#include "gausskit/base/text.hpp"
+#include "gausskit/regression/copies.hpp"
+#include "gausskit/regression/kernels/blocks.hpp"
+
+namespace gausskit {
+namespace {
+
+void warn_of_degenerate_data(const Dataset& data, const Monitor& monitor) {
+  if (data.size() == 1) {
+    monitor.warn("there is only one row, so the model predicts its value and cannot tell how wrong that is");
+    return;
+  }
+  if (data.targets.minCoeff() == data.targets.maxCoeff()) {
+    monitor.warn(fmt::format("the target {} is {} in every row", quote(data.target), data.targets(0)));
+  }
+  const ColumnScales scales(data.inputs);
+  for (Index c = 0; c < data.inputs.cols(); ++c) {
+    if (!scales.is_constant(c)) continue;
+    monitor.warn(fmt::format("the input {} is {} in every row, so nothing can be learned about it",
+                             quote(data.columns[c].name), scales.low(c)));
+  }
+}
+
+/// The likelihood at the best β overstates how well p estimated coefficients will predict. Scaling
+/// every learned variance by n / (n - p) is the correction that restricted likelihood makes.
+Vector with_degrees_of_freedom(const Candidate& best, const Observations& data) {
+  Vector point = best.ascent.point;
+  const auto n = static_cast<double>(data.size());
+  const double widening = 0.5 * std::log(n / (n - static_cast<double>(data.basis.cols())));
+  for (Index v = 0; v < point.size(); ++v) {
+    const Role role = best.space.variables()[v].role;
+    if (role == Role::Amplitude || role == Role::Slope) point(v) += widening;
+  }
+  return point;
+}
+
+/// Sets the model's hyperparameters. Returns the likelihood of `data` if it stands at them.
+std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& options, const Monitor& monitor, Fit& result) {
+  Model& model = result.model;
+  Learner learner(data, model.data.columns, *model.method, options, monitor);
+  if (options.kernel) {
+    const ParameterSpace space = learner.space_for(*options.kernel);
+    model.hyperparameters = space.at(space.origin());
+    if (space.size() == 0) return nullptr;
+  }
+  const Candidate best = learner.finish(options.kernel ? learner.explore(*options.kernel) : choose_matern(learner));
+  model.hyperparameters = best.hyperparameters();
+  result.evaluations = learner.evaluations();
+  result.converged = best.ascent.converged;
+  if (!result.converged) monitor.warn("the hyperparameters did not converge; try --restarts or a simpler kernel");
+  if (!learner.scales().flat) {
+    for (const std::string& warning : best.space.bound_warnings(best.ascent.point, model.data.columns)) monitor.warn(warning);
+  }
+  if (options.weak_prior && data.basis.cols() > 1) {
+    model.hyperparameters = best.space.at(with_degrees_of_freedom(best, data));
+    return nullptr;
+  }
+  return model.hyperparameters.jitter_sd > 0 ? nullptr : learner.release_likelihood(best);
+}
+
+/// Evaluates with the least jitter that works, rising from none in steps of ten in variance.
+void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data, Hyperparameters& hyperparameters) {
+  const double largest = kernel_diagonal(hyperparameters.kernel, data.inputs).maxCoeff();
+  hyperparameters.jitter_sd = 0;
+  for (int exponent = -15; !likelihood.evaluate(hyperparameters); ++exponent) {
+    if (exponent > -5) throw Error("the covariance is singular for this kernel; give a larger --noise-sd");
+    hyperparameters.jitter_sd = std::sqrt(std::pow(10.0, exponent) * (largest > 0 ? largest : 1));
+  }
+}
+
+/// Spreads the results for the rows conditioned on over all rows; a copy gets its original's.
+Marginals for_every_row(const Marginals& held_out, const Model& model, const Conditioning& conditioning) {
+  Indices places = model.skips_copies ? original_rows(model.data) : conditioning.rows;
+  for (Index& place : places) place = std::ranges::lower_bound(conditioning.rows, place) - conditioning.rows.begin();
+  return {held_out.mean(places) + conditioning.mean.known(model.data.inputs), held_out.variance(places)};
+}
+
+}  // namespace
+
+Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
+  Fit result{{.data = std::move(data), .mean = options.mean, .method = exact_method()}};
+  Model& model = result.model;
+  const Index n = model.data.size();
+  model.method->check(n);
+  warn_of_degenerate_data(model.data, monitor);
+  const bool noiseless = options.noise_sd == 0;
+  if (noiseless) require_interpolable(model.data);
+
+  model.skips_copies = noiseless || (options.weak_prior && !options.noise_sd);
+  Conditioning conditioning(model);
+  const Index distinct = std::ssize(conditioning.rows);
+  const Index coefficients = conditioning.mean.basis_size();
+  if (coefficients > 1 && distinct <= coefficients) {
+    throw Error("--mean {} has {} coefficients and there are only {} distinct rows; use --mean constant", options.mean, coefficients, distinct);
+  }
+  if (options.leave_one_out && distinct < 2) throw Error("cross-validation needs at least two distinct rows");
+  std::unique_ptr<Likelihood> likelihood = learn(conditioning.observations, options, monitor, result);
+
+  // A few copies mislead only the learning. Many would also shrink the intervals.
+  if (!noiseless && 10 * (n - distinct) <= n) {
+    model.skips_copies = false;
+    if (distinct < n) {
+      likelihood.reset();
+      conditioning = Conditioning(model);
+    }
+  } else if (!noiseless) {
+    monitor.warn(fmt::format("{} of {} rows are exact copies of others and count once; --prior none counts them all", n - distinct, n));
+  }
+  if (!likelihood) {
+    likelihood = model.method->likelihood(conditioning.observations, n, options.seed);
+    evaluate_with_least_jitter(*likelihood, conditioning.observations, model.hyperparameters);
+    ++result.evaluations;
+  }
+  model.solution = likelihood->solution();
+  if (options.leave_one_out) result.held_out = for_every_row(likelihood->leave_one_out(), model, conditioning);
+  return result;
+}
+
+}  // namespace gausskit

@@ -1,0 +1,44 @@
+#include "gausskit/regression/inference/batches.hpp"
+
+#include <algorithm>
+
+#include "gausskit/base/error.hpp"
+#include "gausskit/base/memory.hpp"
+#include "gausskit/base/parallel.hpp"
+#include "gausskit/regression/kernels/blocks.hpp"
+
+namespace gausskit {
+
+Marginals predict_in_batches(const Points& points, bool with_variance,
+                             const std::function<Marginals(const Points&)>& predict) {
+  Marginals all{Vector(points.size()), Vector(with_variance ? points.size() : 0)};
+  parallel_blocks(points.size(), kBatch, [&](Index first, Index count) {
+    Indices rows(kBatch);
+    for (Index i = 0; i < kBatch; ++i) rows[i] = first + std::min(i, count - 1);
+    const Marginals batch = predict(points.subset(rows));
+    all.mean.segment(first, count) = batch.mean.head(count);
+    if (with_variance) all.variance.segment(first, count) = batch.variance.head(count).cwiseMax(0);
+  });
+  return all;
+}
+
+Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Matrix& centres, const Solution& solution,
+                           Matrix* cross) {
+  Vector sum = Vector::Zero(points.size());
+  for (Index j = 0; j < points.basis.cols(); ++j) sum += solution.coefficients(j) * points.basis.col(j);
+  if (cross != nullptr) cross->resize(points.size(), centres.rows());
+  KernelStrip strip(kernel, points.inputs);
+  for (Index j = 0; j < centres.rows(); ++j) {
+    strip.evaluate(centres, j);
+    sum += solution.weights(j) * strip.values();
+    if (cross != nullptr) cross->col(j) = strip.values();
+  }
+  return sum;
+}
+
+void require_joint_memory(Index points) {
+  const auto size = static_cast<double>(points);
+  require_memory(3 * 8 * size * size, fmt::format("the joint covariance of {} query rows", points), "use fewer rows");
+}
+
+}  // namespace gausskit

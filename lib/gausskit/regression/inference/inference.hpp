@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "gausskit/gaussian/gaussian.hpp"
+#include "gausskit/regression/kernels/kernel.hpp"
+
+/// What every inference method computes, for
+///     y = basis β + f(x) + noise,   f ~ GP(0, kernel),   β flat.
+namespace gausskit {
+
+/// Places at which the function is observed or wanted.
+struct Points {
+  Matrix inputs;
+  Matrix basis;
+
+  Index size() const { return inputs.rows(); }
+  Points subset(const Indices& rows) const { return {inputs(rows, Eigen::all), basis(rows, Eigen::all)}; }
+};
+
+struct Observations : Points {
+  /// Less the known part of the mean.
+  Vector targets;
+  /// The noise variance of each row, in units of noise_sd².
+  Vector noise_shape;
+
+  Observations subset(const Indices& rows) const { return {Points::subset(rows), targets(rows), noise_shape(rows)}; }
+};
+
+struct Hyperparameters {
+  Kernel kernel;
+  double noise_sd = 0;
+  /// Added to the noise of the training rows only, where rounding demands it.
+  double jitter_sd = 0;
+
+  Vector noise_variances(const Observations& data) const {
+    return noise_sd * noise_sd * data.noise_shape.array() + jitter_sd * jitter_sd;
+  }
+};
+
+/// The gradient of a log likelihood, and a positive semi-definite estimate of minus its Hessian.
+struct Slope {
+  Vector gradient;
+  Matrix information;
+};
+
+/// What a model keeps of the inference.
+struct Solution {
+  double log_likelihood = 0;
+  /// β.
+  Vector coefficients;
+  /// Whatever lets the method predict a mean without factorising again.
+  Vector weights;
+};
+
+/// Independent Gaussians, one per point. The variances are empty where only means were asked for.
+struct Marginals {
+  Vector mean;
+  Vector variance;
+};
+
+/// The likelihood of one set of observations. Each other call refers to the last evaluate().
+class Likelihood {
+ public:
+  virtual ~Likelihood() = default;
+  /// The log marginal likelihood at the best β; nothing if the covariance is numerically singular.
+  virtual std::optional<double> evaluate(const Hyperparameters& hyperparameters) = 0;
+  /// By the kernel's parameters, as TermCall defines their derivatives, and then by log noise_sd.
+  virtual Slope slope() = 0;
+  virtual Solution solution() = 0;
+  /// Each row's target, noise included, given all other rows.
+  virtual Marginals leave_one_out() = 0;
+};
+
+/// basis β + f given the observations. Safe to share between threads.
+class Posterior {
+ public:
+  virtual ~Posterior() = default;
+  /// A point's result does not depend on the other points.
+  virtual Marginals predict(const Points& points) const = 0;
+  virtual Gaussian joint(const Points& points) const = 0;
+  /// Joint draws, one per column.
+  virtual Matrix sample(const Points& points, Index count, std::uint64_t seed) const = 0;
+};
+
+}  // namespace gausskit

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "gausskit/regression/kernels/kernel.hpp"
+
+/// Kernel matrices, built from strips: many points against one.
+namespace gausskit {
+
+/// Points in groups of kLanes, each group one pack per column. The last point fills the last group.
+class PackedPoints {
+ public:
+  explicit PackedPoints(const MatrixView& points);
+
+  Index group_count() const { return groups_; }
+  const Pack* group(Index g) const { return packs_.data() + g * columns_; }
+
+ private:
+  Index groups_;
+  Index columns_;
+  std::vector<Pack> packs_;
+};
+
+/// Evaluates a fixed set of points against one other point at a time. One per thread.
+class KernelStrip {
+ public:
+  KernelStrip(const Kernel& kernel, const MatrixView& points, bool with_derivatives = false);
+  KernelStrip(const KernelStrip&) = delete;
+
+  /// Evaluates against row `row` of `others`.
+  void evaluate(const MatrixView& others, Index row);
+
+  Index group_count() const { return points_.group_count(); }
+  const Pack& value(Index group) const { return values_[group]; }
+  const Pack& derivative(Index group, Index parameter) const { return derivatives_[group * stride_ + parameter]; }
+  Eigen::Map<const Vector> values() const { return {reinterpret_cast<const double*>(values_.data()), size_}; }
+
+ private:
+  const Kernel& kernel_;
+  Index size_;
+  Index stride_;
+  PackedPoints points_;
+  std::vector<Pack> other_, values_, derivatives_;
+  std::vector<PackPair> pairs_;
+};
+
+/// out(i, j) = k(left row i, right row j). Serial.
+void kernel_block(const Kernel& kernel, const MatrixView& left, const MatrixView& right, MatrixRef out);
+
+/// The lower triangle of k(points, points), with whole tiles on the diagonal, on all threads.
+void kernel_lower(const Kernel& kernel, const MatrixView& points, MatrixRef out);
+
+/// k(x, x) for each row.
+Vector kernel_diagonal(const Kernel& kernel, const MatrixView& points);
+
+}  // namespace gausskit

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "gausskit/base/monitor.hpp"
+#include "gausskit/regression/inference/method.hpp"
+#include "gausskit/regression/learning/optimizer.hpp"
+#include "gausskit/regression/learning/parameter_space.hpp"
+
+namespace gausskit {
+
+struct LearningOptions {
+  /// Default: learned.
+  std::optional<double> noise_sd;
+  bool weak_prior = true;
+  Index restarts = 0;
+  std::uint64_t seed = 0;
+};
+
+/// A kernel, the best hyperparameters found for it so far, and their log posterior on the current stage.
+struct Candidate {
+  ParameterSpace space;
+  Ascent ascent;
+
+  Hyperparameters hyperparameters() const { return space.at(ascent.point); }
+};
+
+/// Climbs the marginal likelihood on growing subsamples ("stages"), so that starts and kernels are
+/// compared cheaply and only the last few steps see every row.
+class Learner {
+ public:
+  Learner(const Observations& data, const Columns& columns, const Method& method, const LearningOptions& options, const Monitor& monitor);
+
+  const DataScales& scales() const { return scales_; }
+  const Columns& columns() const { return columns_; }
+  Index stage_rows() const { return stages_[stage_]; }
+  /// Evaluations of the likelihood on the last stage.
+  Index evaluations() const { return evaluations_; }
+
+  ParameterSpace space_for(const KernelExpression& kernel) const;
+  /// From starts taken from the data, up to the stage on which kernels are compared.
+  Candidate explore(const KernelExpression& kernel);
+  /// From one start, roughly, on the current stage.
+  Candidate climb(const ParameterSpace& space, const Vector& start);
+  /// Through the remaining stages and the restarts, to convergence.
+  Candidate finish(Candidate candidate);
+  /// The likelihood of all rows if it was last evaluated at the candidate, else null.
+  std::unique_ptr<Likelihood> release_likelihood(const Candidate& candidate);
+
+ private:
+  void enter_stage(Index stage);
+  Objective objective(const ParameterSpace& space, bool with_prior);
+  Candidate ascend(const ParameterSpace& space, Vector start, bool with_prior, double tolerance);
+  Candidate best_start(const ParameterSpace& space);
+  Candidate next_stage(const Candidate& candidate, bool last);
+  bool found_nothing(const Candidate& candidate) const;
+
+  const Observations& data_;
+  const Columns& columns_;
+  const Method& method_;
+  LearningOptions options_;
+  const Monitor& monitor_;
+  DataScales scales_;
+  Indices stages_;
+  Index stage_ = 0;
+  Index evaluations_ = 0;
+  Index evaluations_in_stage_ = 0;
+  std::unique_ptr<Likelihood> likelihood_;
+};
+
+/// The default kernel: the Matérn that the data prefer, plus a rougher one where they support it.
+Candidate choose_matern(Learner& learner);
+
+}  // namespace gausskit

@@ -1,0 +1,86 @@
+#include "gausskit/regression/learning/starts.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "gausskit/base/random.hpp"
+#include "gausskit/regression/learning/periodogram.hpp"
+
+namespace gausskit {
+namespace {
+
+bool is_open(const Variable& variable, Role role) { return variable.role == role && !variable.started; }
+
+/// One point per rank of candidate period; just the origin where no period is open.
+std::vector<Vector> period_starts(const ParameterSpace& space, const Observations& data, const DataScales& scales) {
+  std::vector<Vector> starts = {space.origin()};
+  std::map<Index, Index> earlier_terms;
+  for (Index v = 0; v < space.size(); ++v) {
+    const Variable& variable = space.variables()[v];
+    if (!is_open(variable, Role::Period)) continue;
+    const Index column = *space.parameter(variable).column;
+    const std::vector<double> periods = candidate_periods(data.inputs.col(column), scales.residuals);
+    starts.resize(std::max(starts.size(), periods.size()), Vector(starts[0]));
+    const Index skipped = earlier_terms[column]++;
+    for (size_t rank = 0; rank < starts.size(); ++rank) {
+      starts[rank](v) = std::log(periods[(rank + skipped) % periods.size()] / variable.typical);
+    }
+  }
+  return starts;
+}
+
+/// Shortens the open lengths by e^shortening. Each further length of a column starts shorter still,
+/// since terms that start equal stay equal.
+Vector with_lengths(const ParameterSpace& space, Vector point, double shortening) {
+  std::map<Index, double> earlier_terms;
+  for (Index v = 0; v < space.size(); ++v) {
+    const Variable& variable = space.variables()[v];
+    if (is_open(variable, Role::Length)) point(v) = -shortening - 1.5 * earlier_terms[*space.parameter(variable).column]++;
+  }
+  return point;
+}
+
+}  // namespace
+
+std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, const Observations& data, const DataScales& scales) {
+  const auto& variables = space.variables();
+  std::vector<double> shortenings = {0};
+  std::map<Index, int> open_columns;
+  for (const Variable& variable : variables) {
+    if (is_open(variable, Role::Length)) ++open_columns[*space.parameter(variable).column];
+  }
+  if (!open_columns.empty()) {
+    // Down to about the distance between neighbouring rows.
+    const double most = std::log(static_cast<double>(data.size())) / static_cast<double>(open_columns.size());
+    while (shortenings.back() < std::max(most - 1.5, 0.5)) shortenings.push_back(shortenings.back() + 1.1);
+  }
+  const std::vector<Vector> by_period = period_starts(space, data, scales);
+  std::vector<std::vector<Vector>> families;
+  for (const Vector& origin : by_period) {
+    for (const double shortening : shortenings) {
+      if (by_period.size() == 1 || shortening == 0) families.emplace_back();
+      Vector point = with_lengths(space, origin, shortening);
+      families.back().push_back(point);
+      if (variables.empty() || !space.is_noise(variables.back())) continue;
+      for (const double noise : {-1.8, 0.8}) {
+        point(space.size() - 1) = noise;
+        families.back().push_back(point);
+      }
+    }
+  }
+  return families;
+}
+
+Vector random_start(const ParameterSpace& space, const Vector& best, std::uint64_t seed, Index restart) {
+  Random random(seed, 1 + restart);
+  // Alternately round the typical values, for distant optima, and round the best, for its neighbours.
+  Vector point = restart % 2 == 0 ? Vector::Zero(space.size()) : Vector(best.cwiseMin(3).cwiseMax(-6));
+  point += 1.2 * random.normals(space.size());
+  for (Index v = 0; v < space.size(); ++v) {
+    if (space.variables()[v].role == Role::Period) point(v) = best(v);
+  }
+  return point;
+}
+
+}  // namespace gausskit

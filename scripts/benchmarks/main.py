@@ -1,0 +1,33 @@
+"""Runs gausskit and its peers on the same data, and prints time, memory, accuracy and the ratio."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+import exact
+from harness import Bench, describe_machine
+
+SUITES = {"fit": exact.fit, "predict": exact.predict, "small": exact.small_samples}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)")
+    parser.add_argument("--data", type=Path, help="a folder laid out as docs/benchmarks.md says (default: generated data)")
+    args = parser.parse_args()
+    if unknown := set(args.suites) - set(SUITES):
+        parser.error(f"no suite {', '.join(unknown)}")
+    data = args.data.resolve() if args.data else None
+    print(describe_machine())
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        for name in args.suites or SUITES:
+            print(f"\n## {name}\n", flush=True)
+            SUITES[name](Bench(data))
+
+
+if __name__ == "__main__":
+    main()
