@@ -21,21 +21,26 @@ struct PredictRequest {
 
 void declare(Options& options, PredictRequest& request) {
   options.text("model", "FILE", request.model, "the model from gp-fit (default: standard input)");
-  options.text("query", "FILE", request.query, "the rows to predict (default: standard input, or none with --grid)");
+  options.text("query", "FILE", request.query,
+               "the rows to predict (default: standard input, or none with --grid)");
   options.group("Prediction");
-  options.repeated("--grid", "X=FIRST:LAST:N", request.grids, "query values, also X=4 or X=1,2; repeat it for a lattice");
+  options.repeated("--grid", "X=FIRST:LAST:N", request.grids,
+                   "query values, also X=4 or X=1,2; repeat it for a lattice");
   options.flag("--mean-only", request.columns.mean_only, "only the mean, which is faster");
-  options.number("--level", "P", request.columns.level, {0, 1, true}, "the probability in the interval (default 0.95)");
-  options.add("--within", "LO,HI", "add the probability that a new observation falls in this range", [&](const std::string& text) {
-    const Names ends = split(text, ',');
-    if (ends.size() != 2) throw UsageError("--within takes two numbers, as in --within=-0.3,0.3");
-    const double low = ends[0] == "-inf" ? -HUGE_VAL : parse_option_number("--within", ends[0]);
-    const double high = ends[1] == "inf" ? HUGE_VAL : parse_option_number("--within", ends[1]);
-    if (low >= high) throw UsageError("--within {}: the lower end comes first", text);
-    request.columns.within = {low, high};
-  });
+  options.number("--level", "P", request.columns.level, {0, 1, true},
+                 "the probability in the interval (default 0.95)");
+  options.add("--within", "LO,HI", "add the probability that a new observation falls in this range",
+              [&](const std::string& text) {
+                const Names ends = split(text, ',');
+                if (ends.size() != 2) throw UsageError("--within takes two numbers, as in --within=-0.3,0.3");
+                const double low = ends[0] == "-inf" ? -HUGE_VAL : parse_option_number("--within", ends[0]);
+                const double high = ends[1] == "inf" ? HUGE_VAL : parse_option_number("--within", ends[1]);
+                if (low >= high) throw UsageError("--within {}: the lower end comes first", text);
+                request.columns.within = {low, high};
+              });
   options.text("--covariance", "FILE", request.covariance, "the joint latent covariance of the rows, as CSV");
-  options.choice("--missing", request.skip_missing, {{"error", false}, {"skip", true}}, "skip gives rows with an empty or NA input empty results");
+  options.choice("--missing", request.skip_missing, {{"error", false}, {"skip", true}},
+                 "skip gives rows with an empty or NA input empty results");
 }
 
 /// What one block of query rows yields.
@@ -46,7 +51,8 @@ struct Block {
   Scores scores;
 };
 
-Block predict_block(const Table& table, const Model& model, const Predictor& predictor, const PredictRequest& request) {
+Block predict_block(const Table& table, const Model& model, const Predictor& predictor,
+                    const PredictRequest& request) {
   QueryInputs query(table, model.data.columns, request.skip_missing);
   const Prediction prediction = predictor.predict(query.inputs);
   Block block{extended_rows(table, query.rows, request.columns.values(prediction)),
@@ -67,7 +73,8 @@ class RowSample {
   void add(const PredictedRows& rows) {
     for (Index i = 0; i < rows.predicted.size(); ++i) {
       if (seen_++ % stride_ != 0) continue;
-      kept_.emplace_back(rows.inputs.cols() + 2) << rows.predicted(i), rows.actual(i), rows.inputs.row(i).transpose();
+      kept_.emplace_back(rows.inputs.cols() + 2) << rows.predicted(i), rows.actual(i),
+          rows.inputs.row(i).transpose();
       if (std::ssize(kept_) < 2 * most_) continue;
       for (Index k = 0; k < most_; ++k) kept_[k] = kept_[2 * k];
       kept_.resize(most_);
@@ -76,7 +83,8 @@ class RowSample {
   }
 
   PredictedRows rows(Index inputs) const {
-    const Matrix all = Matrix::NullaryExpr(std::ssize(kept_), inputs + 2, [&](Index i, Index j) { return kept_[i](j); });
+    const Matrix all =
+        Matrix::NullaryExpr(std::ssize(kept_), inputs + 2, [&](Index i, Index j) { return kept_[i](j); });
     return {all.rightCols(inputs), all.col(0), all.col(1)};
   }
 
@@ -85,14 +93,17 @@ class RowSample {
   std::vector<Vector> kept_;
 };
 
-void report_scores(Session& session, const std::string& name, const Scores& scores, const PredictionColumns& columns) {
+void report_scores(Session& session, const std::string& name, const Scores& scores,
+                   const PredictionColumns& columns) {
   Json target = {{"name", name}};
   if (scores.rows() > 0) {
     target.update({{"scored_rows", scores.rows()}, {"rmse", scores.rmse()}, {"mae", scores.mae()}});
-    std::string line = fmt::format("  against {} in {}: RMSE {:.4g}, MAE {:.4g}", name, counted(scores.rows(), "row"), scores.rmse(), scores.mae());
+    std::string line = fmt::format("  against {} in {}: RMSE {:.4g}, MAE {:.4g}", name,
+                                   counted(scores.rows(), "row"), scores.rmse(), scores.mae());
     if (!columns.mean_only) {
       target.update({{"nlpd", scores.nlpd()}, {"crps", scores.crps()}, {"coverage", scores.coverage()}});
-      line += fmt::format(", NLPD {:.3f}, CRPS {:.4g}, {:.4g}% intervals cover {:.1f}%", scores.nlpd(), scores.crps(), 100 * columns.level, 100 * scores.coverage());
+      line += fmt::format(", NLPD {:.3f}, CRPS {:.4g}, {:.4g}% intervals cover {:.1f}%", scores.nlpd(),
+                          scores.crps(), 100 * columns.level, 100 * scores.coverage());
     }
     session.report("{}", line);
   }
@@ -127,19 +138,26 @@ void run(Session& session, PredictRequest& request) {
   if (Output* const covariance = session.opened(request.covariance)) {
     const Table table = query.read_all(kMostCovarianceRows, "--covariance");
     const Block block = predict_block(table, model, predictor, request);
-    if (block.skipped > 0) throw Error("--covariance needs every row complete; {} have missing inputs", counted(block.skipped, "row"));
+    if (block.skipped > 0)
+      throw Error("--covariance needs every row complete; {} have missing inputs",
+                  counted(block.skipped, "row"));
     write_rows(*covariance, Predictor(model).covariance(block.rows.inputs));
     collect(block);
   }
-  collect_in_order(query, kBlockRows, [&](const Table& table) { return predict_block(table, model, predictor, request); }, collect);
+  collect_in_order(
+      query, kBlockRows, [&](const Table& table) { return predict_block(table, model, predictor, request); },
+      collect);
   session.write_header(header);
 
   ranges.report(session.monitor());
-  if (skipped > 0) session.warn(fmt::format("{} with missing inputs got empty results", counted(skipped, "row")));
+  if (skipped > 0)
+    session.warn(fmt::format("{} with missing inputs got empty results", counted(skipped, "row")));
   session.report("predicted {} in {}", model.data.target, counted(rows, "row"));
   session.summary()["rows"] = rows;
   report_scores(session, model.data.target, scores, request.columns);
-  if (session.wants_plot()) session.plot(model_figure(model, sample.rows(model.data.inputs.cols()), "query rows", request.columns.level));
+  if (session.wants_plot())
+    session.plot(
+        model_figure(model, sample.rows(model.data.inputs.cols()), "query rows", request.columns.level));
 }
 
 }  // namespace
@@ -149,7 +167,8 @@ int main(int argc, char** argv) {
   using namespace gausskit::apps;
   Session session("gp-predict", "Adds a model's predictions, with their uncertainty, to each row of a table.",
                   "  gp-fit data/stops.csv -y error_m | gp-predict - data/tomorrow.csv --within=-0.3,0.3\n"
-                  "  gp-fit data/stops.csv -y error_m -x speed_mps | gp-predict - --grid speed_mps=11:14:31 --plot curve.svg");
+                  "  gp-fit data/stops.csv -y error_m -x speed_mps | gp-predict - --grid speed_mps=11:14:31 "
+                  "--plot curve.svg");
   PredictRequest request;
   declare(session.options(), request);
   return session.run(argc, argv, [&] { run(session, request); });

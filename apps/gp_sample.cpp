@@ -25,13 +25,17 @@ struct SampleRequest {
 };
 
 void declare(Options& options, SampleRequest& request) {
-  options.text("model", "FILE", request.first, "the model from gp-fit (default: standard input); with --kernel, the query");
-  options.text("query", "FILE", request.second, "the rows to sample at (default: standard input, or none with --grid)");
+  options.text("model", "FILE", request.first,
+               "the model from gp-fit (default: standard input); with --kernel, the query");
+  options.text("query", "FILE", request.second,
+               "the rows to sample at (default: standard input, or none with --grid)");
   options.count("-n,--samples", request.count, 1, 1'000'000'000'000, "how many draws (default 1)");
   options.group("Functions, from a model or a prior");
-  options.repeated("--grid", "X=FIRST:LAST:N", request.grids, "query values, also X=4 or X=1,2; repeat it for a lattice");
+  options.repeated("--grid", "X=FIRST:LAST:N", request.grids,
+                   "query values, also X=4 or X=1,2; repeat it for a lattice");
   options.flag("--with-noise", request.with_noise, "add observation noise");
-  options.add("--kernel", "EXPR", "draw from this prior; parameters left out are 1", [&](const std::string& text) { request.kernel = parse_kernel(text); });
+  options.add("--kernel", "EXPR", "draw from this prior; parameters left out are 1",
+              [&](const std::string& text) { request.kernel = parse_kernel(text); });
   options.text("--mean", "M", request.mean, "the prior's mean, such as '0.25*x^2' (default 0)");
   options.number("--noise-sd", "V", request.noise_sd, kNonNegative, "the prior's noise, for --with-noise");
   options.group("A multivariate Gaussian");
@@ -46,14 +50,16 @@ Columns prior_columns(const Table& table) {
   Columns columns;
   for (Index c = 0; c < table.width(); ++c) {
     const std::string& name = table.layout().columns[c];
-    if (!names_an_identifier(name) && (!table.is_text(c) || table.is_decorated_number(c))) columns.push_back({name});
+    if (!names_an_identifier(name) && (!table.is_text(c) || table.is_decorated_number(c)))
+      columns.push_back({name});
   }
   if (columns.empty()) throw Error("{}: there is no numeric column to sample along", table.layout().file);
   return columns;
 }
 
 void sample_functions(Session& session, const SampleRequest& request) {
-  if (request.kernel && request.second) throw UsageError("--kernel draws from a prior, so it takes a query and no model");
+  if (request.kernel && request.second)
+    throw UsageError("--kernel draws from a prior, so it takes a query and no model");
   if (request.kernel) session.options().need({"--with-noise"}, "--noise-sd");
   const Path model_path = request.kernel ? Path() : request.first.value_or("-");
   Path query_path = request.kernel ? request.first : request.second;
@@ -61,27 +67,35 @@ void sample_functions(Session& session, const SampleRequest& request) {
   session.begin({model_path, query_path});
   std::optional<Model> model;
   if (model_path) model = read_gp_model(*model_path);
-  const Table table = Query(query_path, request.grids, session.decimal_mark()).read_all(kMostSampledRows, "sampling");
-  require_memory(static_cast<double>(request.count) * (64 + 24 * static_cast<double>(table.rows())), "so many samples", "ask for fewer");
+  const Table table =
+      Query(query_path, request.grids, session.decimal_mark()).read_all(kMostSampledRows, "sampling");
+  require_memory(static_cast<double>(request.count) * (64 + 24 * static_cast<double>(table.rows())),
+                 "so many samples", "ask for fewer");
   Names added;
   for (Index j = 1; j <= request.count; ++j) added.push_back(fmt::format("sample_{}", j));
   const std::string header = extended_header(table.layout(), added);
 
   const Columns columns = model ? model->data.columns : prior_columns(table);
   const Matrix inputs = table.numbers(table.layout().require(names_of(columns)));
-  const Matrix draws = model ? Predictor(*model).sample(inputs, request.count, request.with_noise, session.seed())
-                             : sample_prior(Kernel(*request.kernel, columns), Mean(request.mean, columns), request.noise_sd, inputs, request.count, session.seed());
+  const Matrix draws =
+      model ? Predictor(*model).sample(inputs, request.count, request.with_noise, session.seed())
+            : sample_prior(Kernel(*request.kernel, columns), Mean(request.mean, columns), request.noise_sd,
+                           inputs, request.count, session.seed());
   if (model) {
     RangeWatch ranges(model->data);
     ranges.add(inputs);
     ranges.report(session.monitor());
   }
   session.write_header(header);
-  write_items(session.result(), table.rows(), table.width() + request.count,
-              [&](Index row, CsvText& text) { text.row(table, row).numbers(draws.row(row)).end_row(); }, table.layout().dialect);
-  session.report("{} from the {} over {}, at {}", counted(request.count, "draw"), model ? "posterior" : "prior", list_names(names_of(columns)), counted(table.rows(), "row"));
+  write_items(
+      session.result(), table.rows(), table.width() + request.count,
+      [&](Index row, CsvText& text) { text.row(table, row).numbers(draws.row(row)).end_row(); },
+      table.layout().dialect);
+  session.report("{} from the {} over {}, at {}", counted(request.count, "draw"),
+                 model ? "posterior" : "prior", list_names(names_of(columns)), counted(table.rows(), "row"));
   session.summary() = {{"rows", table.rows()}, {"samples", request.count}, {"inputs", names_of(columns)}};
-  if (session.wants_plot()) session.plot(sample_figure(columns, inputs, draws, model ? model->data.target : "sample"));
+  if (session.wants_plot())
+    session.plot(sample_figure(columns, inputs, draws, model ? model->data.target : "sample"));
 }
 
 /// The distribution that --given and --keep leave.
@@ -93,11 +107,13 @@ NamedGaussian reduce(NamedGaussian joint, const SampleRequest& request) {
     for (const auto& [name, value] : parse_assignments("--given", text)) {
       given.push_back(require_name(joint.names, name, "--given: there is no variable"));
       values.push_back(parse_option_number("--given", value));
-      if (std::erase(rest, joint.names[given.back()]) == 0) throw UsageError("--given names {} twice", quote(name));
+      if (std::erase(rest, joint.names[given.back()]) == 0)
+        throw UsageError("--given names {} twice", quote(name));
     }
   }
   if (rest.empty()) throw UsageError("--given leaves no variable to draw");
-  if (!given.empty()) joint = {rest, condition(joint.gaussian, given, Vector::Map(values.data(), std::ssize(values)))};
+  if (!given.empty())
+    joint = {rest, condition(joint.gaussian, given, Vector::Map(values.data(), std::ssize(values)))};
   if (request.kept.empty()) return joint;
   Indices kept;
   Names names;
@@ -115,7 +131,8 @@ Matrix write_densities(Session& session, const NamedGaussian& named, const std::
   const Vector density = log_density(named.gaussian, points);
   Indices possible = first_indices(table.rows());
   if (const auto off = std::erase_if(possible, [&](Index row) { return !std::isfinite(density(row)); })) {
-    session.warn(fmt::format("log_density is empty in {} that the singular covariance rules out", counted(static_cast<Index>(off), "row")));
+    session.warn(fmt::format("log_density is empty in {} that the singular covariance rules out",
+                             counted(static_cast<Index>(off), "row")));
   }
   session.write_header(extended_header(table.layout(), {"log_density"}));
   session.result().write(extended_rows(table, possible, density(possible)));
@@ -130,7 +147,8 @@ Matrix write_draws(Session& session, const NamedGaussian& named, Index count) {
   session.write_header(CsvText().texts(named.names).end_row().str());
   Matrix shown;
   for (Index first = 0; first < count; first += block) {
-    const Matrix draws = draw(named.gaussian.mean, root, std::min(block, count - first), session.seed(), first).transpose();
+    const Matrix draws =
+        draw(named.gaussian.mean, root, std::min(block, count - first), session.seed(), first).transpose();
     write_rows(session.result(), draws);
     if (first == 0) shown = draws;
     session.monitor().progress("drawing", static_cast<double>(first) / static_cast<double>(count));
@@ -140,11 +158,15 @@ Matrix write_draws(Session& session, const NamedGaussian& named, Index count) {
 }
 
 void sample_gaussian(Session& session, const SampleRequest& request) {
-  if (request.first) throw UsageError("--gaussian takes no model or query; for densities use --density {}", *request.first);
+  if (request.first)
+    throw UsageError("--gaussian takes no model or query; for densities use --density {}", *request.first);
   session.begin({request.gaussian, request.density});
   const NamedGaussian named = reduce(read_gaussian(*request.gaussian), request);
-  const Matrix points = request.density ? write_densities(session, named, *request.density) : write_draws(session, named, request.count);
-  session.summary() = {{"names", named.names}, {"mean", json_list(named.gaussian.mean)}, {"covariance", json_rows(named.gaussian.covariance)}};
+  const Matrix points = request.density ? write_densities(session, named, *request.density)
+                                        : write_draws(session, named, request.count);
+  session.summary() = {{"names", named.names},
+                       {"mean", json_list(named.gaussian.mean)},
+                       {"covariance", json_rows(named.gaussian.covariance)}};
   if (session.wants_plot()) session.plot(scatter_figure(named.names, points));
 }
 
@@ -163,9 +185,11 @@ void run(Session& session, const SampleRequest& request) {
 
 int main(int argc, char** argv) {
   using namespace gausskit::apps;
-  Session session("gp-sample", "Draws functions from a fitted model or a prior, or points from a multivariate Gaussian.",
+  Session session("gp-sample",
+                  "Draws functions from a fitted model or a prior, or points from a multivariate Gaussian.",
                   "  gp-fit data/stops.csv -y error_m | gp-sample - data/tomorrow.csv -n 100 --with-noise\n"
-                  "  gp-sample --kernel 'rbf(sd=1, length=1)' --mean '0.25*x^2' --grid x=-5:4.8:50 -n 5 --plot prior.svg\n"
+                  "  gp-sample --kernel 'rbf(sd=1, length=1)' --mean '0.25*x^2' --grid x=-5:4.8:50 -n 5 "
+                  "--plot prior.svg\n"
                   "  gp-sample --gaussian data/gaussian.json --given b=12 -n 5000");
   SampleRequest request;
   declare(session.options(), request);

@@ -21,7 +21,7 @@ STEP_S = 0.02
 CORRECTING_BALISES_M = (30.0, 8.0)
 NOMINAL_DELAY_S = 1.2  # Dead time plus lag, as the controller assumes them.
 LAG_S = 0.4
-MOST_BRAKING = 1.15  # m/s²
+MOST_BRAKING = 1.5  # m/s²
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ def draw_approach(rng: random.Random) -> Approach:
 def stopping_error(approach: Approach, rng: random.Random) -> float:
     """Integrates one stop; positive is past the mark."""
     slope = GRAVITY * approach.gradient_permille / 1000
-    efficiency = (1.04 - 0.09 * (approach.load_t / 90) ** 2) * rng.gauss(1, 0.006)
+    efficiency = (1.02 - 0.05 * (approach.load_t / 90) ** 2) * rng.gauss(1, 0.006)
     dead_time = rng.gauss(0.7 + 0.002 * approach.load_t, 0.03)
     balises = list(CORRECTING_BALISES_M)
     speed, remaining, braking, time = approach.speed_mps, approach.distance_m, 0.0, 0.0
 
     def demand(distance: float) -> float:
-        return min(speed**2 / (2 * distance) - 0.8 * slope, MOST_BRAKING)
+        return min(speed**2 / (2 * distance) - 0.94 * slope, MOST_BRAKING)
 
     asked = demand(remaining - speed * NOMINAL_DELAY_S)
     while speed > 0:
@@ -66,10 +66,14 @@ def stopping_error(approach: Approach, rng: random.Random) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--rows", type=int, default=400)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--no-outcome", action="store_true", help="leave out error_m, as for stops yet to come")
+    parser.add_argument(
+        "--no-outcome", action="store_true", help="leave out error_m, as for stops yet to come"
+    )
     args = parser.parse_args()
     rng = random.Random(args.seed)
     print(f"# Simulated stops (scripts/simulate_stops.py with seed {args.seed})")

@@ -1,8 +1,7 @@
 #include "common/options.hpp"
 
-#include <fmt/ranges.h>
-
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/text.hpp"
@@ -24,16 +23,19 @@ double parse_option_number(std::string_view option, std::string_view text, const
 }
 
 Index parse_option_count(std::string_view option, std::string_view text, Index low, Index high) {
-  const double value = parse_option_number(option, text, {static_cast<double>(low), static_cast<double>(high)});
+  const double value =
+      parse_option_number(option, text, {static_cast<double>(low), static_cast<double>(high)});
   if (value != std::floor(value)) throw UsageError("{}: {} must be a whole number", option, text);
   return static_cast<Index>(value);
 }
 
-std::vector<std::pair<std::string, std::string>> parse_assignments(std::string_view option, std::string_view text) {
+std::vector<std::pair<std::string, std::string>> parse_assignments(std::string_view option,
+                                                                   std::string_view text) {
   std::vector<std::pair<std::string, std::string>> all;
   for (const std::string& piece : split(text, ',')) {
     const Names sides = split(piece, '=');
-    if (sides.size() != 2 || sides[0].empty() || sides[1].empty()) throw UsageError("{}: expected NAME=VALUE, found {}", option, quote(piece));
+    if (sides.size() != 2 || sides[0].empty() || sides[1].empty())
+      throw UsageError("{}: expected NAME=VALUE, found {}", option, quote(piece));
     all.emplace_back(sides[0], sides[1]);
   }
   return all;
@@ -50,7 +52,8 @@ Options::Options(const std::string& program, const std::string& description, con
 
 Options::~Options() = default;
 
-void Options::add(const std::string& flags, const std::string& value_name, const std::string& help, const Setter& set, bool repeats) {
+void Options::add(const std::string& flags, const std::string& value_name, const std::string& help,
+                  const Setter& set, bool repeats) {
   const auto callback = [set](const CLI::results_t& values) {
     std::ranges::for_each(values, set);
     return true;
@@ -60,13 +63,18 @@ void Options::add(const std::string& flags, const std::string& value_name, const
   if (repeats && !flags.starts_with('-')) option->expected(1, -1)->allow_extra_args();
 }
 
-void Options::flag(const std::string& flags, bool& value, const std::string& help) { app_->add_flag(flags, value, help)->group(group_); }
-
-void Options::repeated(const std::string& flags, const std::string& value_name, Names& values, const std::string& help) {
-  add(flags, value_name, help, [&values](const std::string& text) { values.push_back(text); }, true);
+void Options::flag(const std::string& flags, bool& value, const std::string& help) {
+  app_->add_flag(flags, value, help)->group(group_);
 }
 
-void Options::names(const std::string& flags, Names& values, const std::string& help, const std::string& value_name) {
+void Options::repeated(const std::string& flags, const std::string& value_name, Names& values,
+                       const std::string& help) {
+  add(
+      flags, value_name, help, [&values](const std::string& text) { values.push_back(text); }, true);
+}
+
+void Options::names(const std::string& flags, Names& values, const std::string& help,
+                    const std::string& value_name) {
   const auto set = [flags, &values](std::string text) {
     Cells cells;
     if (!split_record(text, ',', cells) || std::ranges::any_of(cells, &std::string_view::empty)) {
@@ -77,10 +85,12 @@ void Options::names(const std::string& flags, Names& values, const std::string& 
   add(flags, value_name, help, set, true);
 }
 
-void Options::add_choice(const std::string& flags, const Names& words, const std::string& help, const std::function<void(Index)>& set) {
+void Options::add_choice(const std::string& flags, const Names& words, const std::string& help,
+                         const std::function<void(Index)>& set) {
   add(flags, fmt::format("{}", fmt::join(words, "|")), help, [=](const std::string& text) {
     const auto chosen = find_name(words, text);
-    if (!chosen) throw UsageError("{}: there is no choice {}; {}", flags, quote(text), suggest_name(words, text));
+    if (!chosen)
+      throw UsageError("{}: there is no choice {}; {}", flags, quote(text), suggest_name(words, text));
     set(*chosen);
   });
 }
@@ -101,7 +111,8 @@ bool Options::parse(int argc, char** argv) {
   }
   for (const std::string& extra : app_->remaining()) {
     if (extra == "--") continue;
-    if (!extra.starts_with('-') || extra == "-") throw UsageError("one argument too many, {}; see --help", quote(extra));
+    if (!extra.starts_with('-') || extra == "-")
+      throw UsageError("one argument too many, {}; see --help", quote(extra));
     Names known;
     for (const CLI::Option* option : app_->get_options()) {
       for (const std::string& name : option->get_lnames()) known.push_back("--" + name);

@@ -27,7 +27,8 @@ double parse_option_number(std::string_view option, std::string_view text, const
 Index parse_option_count(std::string_view option, std::string_view text, Index low, Index high);
 
 /// `a=1,b=2` as its names and values.
-std::vector<std::pair<std::string, std::string>> parse_assignments(std::string_view option, std::string_view text);
+std::vector<std::pair<std::string, std::string>> parse_assignments(std::string_view option,
+                                                                   std::string_view text);
 
 /// A program's command line. Only its source includes CLI11, which is slow to compile.
 class Options {
@@ -41,31 +42,39 @@ class Options {
   void group(const std::string& heading) { group_ = heading; }
 
   /// `flags` is as in "-o,--output", or a plain word for a positional argument.
-  void add(const std::string& flags, const std::string& value_name, const std::string& help, const Setter& set, bool repeats = false);
+  void add(const std::string& flags, const std::string& value_name, const std::string& help,
+           const Setter& set, bool repeats = false);
   void flag(const std::string& flags, bool& value, const std::string& help);
   template <class Target>
   void text(const std::string& flags, const std::string& value_name, Target& value, const std::string& help) {
     add(flags, value_name, help, [&value](const std::string& text) { value = text; });
   }
   template <class Target>
-  void number(const std::string& flags, const std::string& value_name, Target& value, Range range, const std::string& help) {
-    add(flags, value_name, help, [=, &value](const std::string& text) { value = parse_option_number(flags, text, range); });
+  void number(const std::string& flags, const std::string& value_name, Target& value, Range range,
+              const std::string& help) {
+    add(flags, value_name, help,
+        [=, &value](const std::string& text) { value = parse_option_number(flags, text, range); });
   }
   template <class Target>
   void count(const std::string& flags, Target& value, Index low, Index high, const std::string& help) {
-    add(flags, "N", help, [=, &value](const std::string& text) { value = parse_option_count(flags, text, low, high); });
+    add(flags, "N", help,
+        [=, &value](const std::string& text) { value = parse_option_count(flags, text, low, high); });
   }
   /// One of several words, each of which stands for a value.
   template <class Value>
-  void choice(const std::string& flags, Value& value, const std::vector<std::pair<std::string, std::type_identity_t<Value>>>& choices, const std::string& help) {
+  void choice(const std::string& flags, Value& value,
+              const std::vector<std::pair<std::string, std::type_identity_t<Value>>>& choices,
+              const std::string& help) {
     Names words;
     for (const auto& entry : choices) words.push_back(entry.first);
     add_choice(flags, words, help, [choices, &value](Index chosen) { value = choices[chosen].second; });
   }
   /// May be repeated; each use is one entry.
-  void repeated(const std::string& flags, const std::string& value_name, Names& values, const std::string& help);
+  void repeated(const std::string& flags, const std::string& value_name, Names& values,
+                const std::string& help);
   /// Names separated by commas, in double quotes if they have one; may be repeated.
-  void names(const std::string& flags, Names& values, const std::string& help, const std::string& value_name = "COLS");
+  void names(const std::string& flags, Names& values, const std::string& help,
+             const std::string& value_name = "COLS");
 
   /// False if it printed the help or the version. Throws UsageError.
   bool parse(int argc, char** argv);
@@ -76,7 +85,8 @@ class Options {
   void need(const Names& flags, const std::string& needed) const;
 
  private:
-  void add_choice(const std::string& flags, const Names& words, const std::string& help, const std::function<void(Index)>& set);
+  void add_choice(const std::string& flags, const Names& words, const std::string& help,
+                  const std::function<void(Index)>& set);
 
   std::unique_ptr<CLI::App> app_;
   std::string group_ = "Options";

@@ -29,7 +29,8 @@ void remove_temporaries_and_die(int number) {
 void prepare_process() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) {
     // Keep what nohup ignores. A closed pipe always ends the program, and quietly.
-    if (std::signal(number, remove_temporaries_and_die) == SIG_IGN && number != SIGPIPE) std::signal(number, SIG_IGN);
+    if (std::signal(number, remove_temporaries_and_die) == SIG_IGN && number != SIGPIPE)
+      std::signal(number, SIG_IGN);
   }
   std::signal(SIGXFSZ, SIG_IGN);
   // Reuse work buffers of up to 32 MB instead of faulting in fresh pages for each.
@@ -60,7 +61,8 @@ Session::Session(const std::string& program, const std::string& description, con
 
 void Session::add_shared_options() {
   options_.group("Shared by all gausskit programs");
-  options_.text("-o,--output", "FILE", result_path_, "the result, whole or not at all (default: standard output)");
+  options_.text("-o,--output", "FILE", result_path_,
+                "the result, whole or not at all (default: standard output)");
   options_.text("--summary", "FILE", summary_path_, "the report as JSON");
   options_.text("--plot", "FILE", plot_path_, "a picture: .svg, .png or .pdf");
   options_.count("--seed", seed_, 0, Index{1} << 53, "seed for random choices (default 0)");
@@ -99,7 +101,8 @@ int Session::run(int argc, char** argv, const std::function<void()>& work) {
 void Session::begin(const std::vector<Path>& inputs, const std::vector<Path>& extra_outputs) {
   const Index piped = std::ranges::count(inputs, "-");
   if (piped > 1) throw UsageError("only one input can come from standard input; name a file for the other");
-  if (piped == 1 && isatty(STDIN_FILENO) != 0) throw UsageError("name an input file or pipe one in; see --help");
+  if (piped == 1 && isatty(STDIN_FILENO) != 0)
+    throw UsageError("name an input file or pipe one in; see --help");
   std::vector<Path> paths = {result_path_, summary_path_, plot_path_};
   paths.insert(paths.end(), extra_outputs.begin(), extra_outputs.end());
   std::erase(paths, std::nullopt);
@@ -114,7 +117,8 @@ void Session::begin(const std::vector<Path>& inputs, const std::vector<Path>& ex
     for (auto earlier = paths.begin(); earlier != path; ++earlier) {
       const bool both_standard = is_standard_output(**path) && is_standard_output(**earlier);
       if (both_standard || (identity && identity == file_identity(**earlier, STDOUT_FILENO))) {
-        throw UsageError("two outputs go to {}; give each its own file", both_standard ? "standard output" : **path);
+        throw UsageError("two outputs go to {}; give each its own file",
+                         both_standard ? "standard output" : **path);
       }
     }
   }
@@ -156,18 +160,25 @@ void Session::finish() {
 
 void Session::print(const std::string& line) {
   std::string plain = line;  // Users' text must not break the line or steer the terminal.
-  std::ranges::replace_if(plain, [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
-  std::fputs(fmt::format("{}{}\n", std::exchange(progress_shown_, false) ? "\r\033[K" : "", plain).c_str(), stderr);
+  std::ranges::replace_if(
+      plain, [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
+  std::fputs(fmt::format("{}{}\n", std::exchange(progress_shown_, false) ? "\r\033[K" : "", plain).c_str(),
+             stderr);
 }
 
 void Session::show_progress(std::string_view task, double fraction) {
   if (quiet_ || seconds() < next_progress_ || isatty(STDERR_FILENO) == 0) return;
   next_progress_ = seconds() + 0.1;
   progress_shown_ = true;
-  const std::string bar = fraction < 0 ? "" : fmt::format(" [{:<30}] {:3.0f}%", std::string(static_cast<size_t>(30 * fraction), '#'), 100 * fraction);
+  const std::string bar =
+      fraction < 0 ? ""
+                   : fmt::format(" [{:<30}] {:3.0f}%", std::string(static_cast<size_t>(30 * fraction), '#'),
+                                 100 * fraction);
   std::fputs(fmt::format("\r\033[K{}{}", task, bar).c_str(), stderr);
 }
 
-double Session::seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+double Session::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
 
 }  // namespace gausskit::apps

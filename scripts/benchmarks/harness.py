@@ -84,11 +84,17 @@ def run(*command: object, repeats: int = 1, statuses: tuple[int, ...] = (0,)) ->
     for _ in range(repeats):
         start = time.perf_counter()
         # A child of this process would inherit its peak memory; a child of GNU time does not.
-        done = subprocess.run(["time", "-f", "%M", *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        done = subprocess.run(
+            ["time", "-f", "%M", *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        )
         times.append(time.perf_counter() - start)
         if done.returncode not in statuses:
             raise RuntimeError(done.stderr)
-    return Run(statistics.median(times), int(done.stderr.split()[-1]) / 1024, json.loads(Path("summary.json").read_text()))
+    return Run(
+        statistics.median(times),
+        int(done.stderr.split()[-1]) / 1024,
+        json.loads(Path("summary.json").read_text()),
+    )
 
 
 def _measured(peer: Callable[..., Json], *args: object) -> Json:

@@ -15,8 +15,12 @@ SUITES = {"fit": exact.fit, "predict": exact.predict, "small": exact.small_sampl
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)")
-    parser.add_argument("--data", type=Path, help="a folder laid out as docs/benchmarks.md says (default: generated data)")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)} (default: all)"
+    )
+    parser.add_argument(
+        "--data", type=Path, help="a folder laid out as docs/benchmarks.md says (default: generated data)"
+    )
     args = parser.parse_args()
     if unknown := set(args.suites) - set(SUITES):
         parser.error(f"no suite {', '.join(unknown)}")

@@ -14,10 +14,12 @@ namespace gausskit {
 void require_memory(double bytes, std::string_view job, std::string_view advice) {
   rlimit address_space{};
   getrlimit(RLIMIT_AS, &address_space);
-  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  const double physical =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   const double usable = 0.8 * std::min(physical, static_cast<double>(address_space.rlim_cur));
   if (bytes > usable) {
-    throw Error("{} would need {:.1f} GB of memory and {:.1f} GB is available; {}", job, bytes / 1e9, usable / 1e9, advice);
+    throw Error("{} would need {:.1f} GB of memory and {:.1f} GB is available; {}", job, bytes / 1e9,
+                usable / 1e9, advice);
   }
 }
 

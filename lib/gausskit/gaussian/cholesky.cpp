@@ -53,7 +53,8 @@ bool factorize(MatrixRef a) {
       add_product(a.block(j + first, j, count, width), a.block(j + first, 0, count, j),
                   a.block(j, 0, width, j), -1);
       if (first == 0) {
-        positive = Eigen::LLT<MatrixRef>(diagonal).info() == Eigen::Success && diagonal.diagonal().allFinite();
+        positive =
+            Eigen::LLT<MatrixRef>(diagonal).info() == Eigen::Success && diagonal.diagonal().allFinite();
       }
     });
     if (!positive) return false;

@@ -48,7 +48,8 @@ Vector log_density(const Gaussian& gaussian, const Matrix& points) {
   Vector density = -0.5 * (white.colwise().squaredNorm().array() + constant).transpose();
   if (factor.rank() == gaussian.size()) return density;
   const Matrix off_support = (deviations - multiply(factor.root, white)).cwiseAbs();
-  const Vector tolerance = 1e-6 * gaussian.covariance.diagonal().cwiseSqrt() + 1e-12 * gaussian.mean.cwiseAbs();
+  const Vector tolerance =
+      1e-6 * gaussian.covariance.diagonal().cwiseSqrt() + 1e-12 * gaussian.mean.cwiseAbs();
   for (Index i = 0; i < density.size(); ++i) {
     if ((off_support.col(i).array() > tolerance.array()).any()) {
       density(i) = -std::numeric_limits<double>::infinity();
@@ -67,7 +68,8 @@ Conditional conditional(const Gaussian& joint, const Indices& given) {
   const CovarianceRoot factor = covariance_root(joint.covariance(given, given));
   const Matrix white = factor.whiten(joint.covariance(given, others));
   Conditional result{marginal(joint, others), Matrix::Zero(std::ssize(others), std::ssize(given))};
-  result.gain(Eigen::all, factor.pivots) = solve_upper(factor.root(factor.pivots, Eigen::all), white).transpose();
+  result.gain(Eigen::all, factor.pivots) =
+      solve_upper(factor.root(factor.pivots, Eigen::all), white).transpose();
   Matrix& covariance = result.rest.covariance;
   const Vector before = covariance.diagonal();
   add_gram(covariance, white.transpose(), -1);

@@ -43,8 +43,8 @@ Gaussian affine_map(const Gaussian& gaussian, const Matrix& a, const Vector& b);
 /// The normalised product of two densities: precisions add.
 Gaussian product(const Gaussian& first, const Gaussian& second);
 
-/// mean + root z for standard normal z: draws `first` to `first + count - 1` of an endless seeded sequence, one per column.
-/// `first` is a multiple of kDrawsPerStream.
+/// mean + root z for standard normal z: draws `first` to `first + count - 1` of an endless seeded sequence,
+/// one per column. `first` is a multiple of kDrawsPerStream.
 constexpr Index kDrawsPerStream = 256;
 Matrix draw(const Vector& mean, const Matrix& root, Index count, std::uint64_t seed, Index first = 0);
 

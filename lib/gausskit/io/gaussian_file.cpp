@@ -23,7 +23,8 @@ NamedGaussian read_gaussian(const std::string& path) {
   for (Index i = 1; i <= size; ++i) result.names.push_back(fmt::format("x{}", i));
   if (const auto names = root.find("names")) {
     result.names = names->texts();
-    if (std::ssize(result.names) != size) names->fail(fmt::format("{} for a mean of {}", counted(std::ssize(result.names), "name"), size));
+    if (std::ssize(result.names) != size)
+      names->fail(fmt::format("{} for a mean of {}", counted(std::ssize(result.names), "name"), size));
     std::set<std::string> seen;
     for (const std::string& name : result.names) {
       if (!seen.insert(fold_name(name)).second) names->fail(fmt::format("{} stands twice", quote(name)));

@@ -43,7 +43,9 @@ Model read_gp_model(const std::string& path) {
   const JsonView target = only(root["targets"]);
   const JsonView arrays = root["arrays"];
   const Index rows = root["rows"].count(1'000'000'000);
-  Model model{.mean = target["mean"].text(), .method = exact_method(), .skips_copies = target["skips_copies"].boolean()};
+  Model model{.mean = target["mean"].text(),
+              .method = exact_method(),
+              .skips_copies = target["skips_copies"].boolean()};
   Dataset& data = model.data;
   for (const std::string& name : root["inputs"].texts()) data.columns.push_back({name});
   if (rows == 0 || data.columns.empty()) root.fail("the model is damaged: it has no data");
@@ -51,8 +53,10 @@ Model read_gp_model(const std::string& path) {
   data.inputs = unpack_numbers(arrays["inputs"], rows, std::ssize(data.columns));
   data.targets = unpack_numbers(only(arrays["targets"]), rows, 1);
   data.lines = first_indices(rows);
-  model.hyperparameters = {Kernel(parse_kernel(target["kernel"].text()), data.columns), target["noise_sd"].number(), target["jitter_sd"].number()};
-  model.solution = {target["log_marginal_likelihood"].number(), target["coefficients"].vector(mean_of(model).basis_size()),
+  model.hyperparameters = {Kernel(parse_kernel(target["kernel"].text()), data.columns),
+                           target["noise_sd"].number(), target["jitter_sd"].number()};
+  model.solution = {target["log_marginal_likelihood"].number(),
+                    target["coefficients"].vector(mean_of(model).basis_size()),
                     unpack_numbers(only(arrays["weights"]), std::nullopt, 1)};
   return model;
 }

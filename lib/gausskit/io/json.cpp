@@ -54,7 +54,8 @@ class JsonBuilder : public nlohmann::json_sax<Json> {
     members.reserve(container.keys.size());
     std::unordered_set<std::string_view> seen;
     for (size_t i = 0; i < container.keys.size(); ++i) {
-      if (!seen.insert(container.keys[i]).second) throw Error("{}: the key {} stands twice in one object", file_, quote(container.keys[i]));
+      if (!seen.insert(container.keys[i]).second)
+        throw Error("{}: the key {} stands twice in one object", file_, quote(container.keys[i]));
       members.emplace_back(container.keys[i], std::move(container.values[i]));
     }
     open_.pop_back();
@@ -63,10 +64,13 @@ class JsonBuilder : public nlohmann::json_sax<Json> {
 
   bool parse_error(size_t position, const std::string& token, const Json::exception& /*error*/) override {
     const std::string_view before = text_.substr(0, start_ + position - 1);
-    if (before.size() == text_.size()) throw Error("{}: the JSON ends too early; the file is truncated or damaged", file_);
+    if (before.size() == text_.size())
+      throw Error("{}: the JSON ends too early; the file is truncated or damaged", file_);
     const size_t line_start = before.rfind('\n') + 1;
-    const std::string_view near = std::string_view(token).substr(token.size() - std::min<size_t>(token.size(), 30));
-    throw Error("{}, line {}, column {}: not valid JSON{}", file_, std::ranges::count(before, '\n') + 1, before.size() - line_start + 1,
+    const std::string_view near =
+        std::string_view(token).substr(token.size() - std::min<size_t>(token.size(), 30));
+    throw Error("{}, line {}, column {}: not valid JSON{}", file_, std::ranges::count(before, '\n') + 1,
+                before.size() - line_start + 1,
                 is_utf8(near) ? " at " + quote(near) : "; the encoding must be UTF-8");
   }
 
@@ -82,7 +86,8 @@ class JsonBuilder : public nlohmann::json_sax<Json> {
   }
 
   bool open() {
-    if (std::ssize(open_) == limits::json_depth) throw Error("{}: the JSON nests deeper than the limit of {}", file_, limits::json_depth);
+    if (std::ssize(open_) == limits::json_depth)
+      throw Error("{}: the JSON nests deeper than the limit of {}", file_, limits::json_depth);
     open_.emplace_back();
     return true;
   }
@@ -98,7 +103,8 @@ std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::er
 
 void append_json(const Json& value, size_t indent, std::string& text) {
   if (value.is_number_float()) {
-    if (!std::isfinite(value.get<double>())) throw Error("a result is too large to compute; check the units of the input");
+    if (!std::isfinite(value.get<double>()))
+      throw Error("a result is too large to compute; check the units of the input");
     text += fmt::format("{}", value.get<double>() + 0.0);
     return;
   }
@@ -106,7 +112,8 @@ void append_json(const Json& value, size_t indent, std::string& text) {
     text += dump(value);
     return;
   }
-  const bool one_line = value.empty() || (value.is_array() && std::ranges::all_of(value, &Json::is_primitive));
+  const bool one_line =
+      value.empty() || (value.is_array() && std::ranges::all_of(value, &Json::is_primitive));
   text += value.is_array() ? '[' : '{';
   for (auto item = value.begin(); item != value.end(); ++item) {
     if (item != value.begin()) text += one_line ? ", " : ",";
@@ -120,13 +127,17 @@ void append_json(const Json& value, size_t indent, std::string& text) {
 
 }  // namespace
 
-void JsonView::fail(std::string_view problem) const { throw Error("{}{}{}: {}", file_, path_.empty() ? "" : ", ", path_, problem); }
+void JsonView::fail(std::string_view problem) const {
+  throw Error("{}{}{}: {}", file_, path_.empty() ? "" : ", ", path_, problem);
+}
 
 void JsonView::expect(bool holds, std::string_view kind) const {
   if (!holds) fail(fmt::format("expected {}, found {}", kind, quote(dump(*value_))));
 }
 
-JsonView JsonView::member(const std::string& key, const Json& value) const { return {value, file_, path_.empty() ? key : path_ + "." + key}; }
+JsonView JsonView::member(const std::string& key, const Json& value) const {
+  return {value, file_, path_.empty() ? key : path_ + "." + key};
+}
 
 void JsonView::allow_keys(const Names& allowed) const {
   expect(value_->is_object(), "an object");
@@ -159,7 +170,8 @@ std::vector<std::pair<std::string, JsonView>> JsonView::members() const {
 std::vector<JsonView> JsonView::elements() const {
   expect(value_->is_array(), "a list");
   std::vector<JsonView> all;
-  for (const Json& element : *value_) all.emplace_back(element, file_, fmt::format("{}[{}]", path_, all.size()));
+  for (const Json& element : *value_)
+    all.emplace_back(element, file_, fmt::format("{}[{}]", path_, all.size()));
   return all;
 }
 
@@ -177,7 +189,8 @@ double JsonView::number() const {
 
 Index JsonView::count(Index most) const {
   const double value = number();
-  expect(value >= 0 && value <= static_cast<double>(most) && value == std::floor(value), fmt::format("a whole number from 0 to {}", most));
+  expect(value >= 0 && value <= static_cast<double>(most) && value == std::floor(value),
+         fmt::format("a whole number from 0 to {}", most));
   return static_cast<Index>(value);
 }
 
@@ -194,7 +207,8 @@ Names JsonView::texts() const {
 
 Vector JsonView::vector(std::optional<Index> size) const {
   const std::vector<JsonView> all = elements();
-  if (size && std::ssize(all) != *size) fail(fmt::format("expected {}, found {}", counted(*size, "number"), all.size()));
+  if (size && std::ssize(all) != *size)
+    fail(fmt::format("expected {}, found {}", counted(*size, "number"), all.size()));
   return Vector::NullaryExpr(std::ssize(all), [&](Index i) { return all[i].number(); });
 }
 

@@ -13,7 +13,8 @@ using Json = nlohmann::ordered_json;
 /// A value in a document, with the path that errors name.
 class JsonView {
  public:
-  JsonView(const Json& value, std::string file, std::string path = "") : value_(&value), file_(std::move(file)), path_(std::move(path)) {}
+  JsonView(const Json& value, std::string file, std::string path = "")
+      : value_(&value), file_(std::move(file)), path_(std::move(path)) {}
 
   const Json& value() const { return *value_; }
   [[noreturn]] void fail(std::string_view problem) const;

@@ -55,15 +55,18 @@ ModelDocument::ModelDocument(const std::string& path, const ModelFormat& format)
     throw Error("{}: not a model; the first argument is the JSON file that {} wrote", file, format.writer);
   }
   json = parse_json(text, file);
-  if (!json.is_object() || !json.contains("format")) throw Error("{}: not a model from {}: it has no \"format\"", file, format.writer);
+  if (!json.is_object() || !json.contains("format"))
+    throw Error("{}: not a model from {}: it has no \"format\"", file, format.writer);
   if (const std::string& name = root()["format"].text(); name != format.name) {
     throw Error("{}: its format is {}, not a {} from {}", file, quote(name), format.name, format.writer);
   }
   if (const Index version = root()["version"].count(1'000'000'000); version > format.version) {
-    throw Error("{}: the model has version {}, newer than the {} that this program reads; upgrade gausskit", file, version, format.version);
+    throw Error("{}: the model has version {}, newer than the {} that this program reads; upgrade gausskit",
+                file, version, format.version);
   }
   if (!json.contains("checksum") || json["checksum"] != checksum(json)) {
-    throw Error("{}: the model is damaged or was edited: its checksum does not match; run {} again", file, format.writer);
+    throw Error("{}: the model is damaged or was edited: its checksum does not match; run {} again", file,
+                format.writer);
   }
 }
 
@@ -94,7 +97,8 @@ Matrix unpack_numbers(const JsonView& packed, std::optional<Index> rows, Index c
   for (Index at = 0; at < size; at += 3) {
     const Index count = std::min<Index>(3, size - at);
     unsigned group = 0;
-    for (Index i = 0; i <= count; ++i) group |= sextets[static_cast<unsigned char>(text[at / 3 * 4 + i])] << (18 - 6 * i);
+    for (Index i = 0; i <= count; ++i)
+      group |= sextets[static_cast<unsigned char>(text[at / 3 * 4 + i])] << (18 - 6 * i);
     for (Index i = 0; i < count; ++i) bytes[at + i] = group >> (16 - 8 * i);
   }
   if (!values.allFinite()) packed.fail("the model is damaged: this array is not finite");

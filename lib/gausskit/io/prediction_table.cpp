@@ -23,7 +23,9 @@ Matrix PredictionColumns::values(const Prediction& prediction) const {
 
 std::string extended_header(const Layout& layout, const Names& added) {
   for (const std::string& name : added) {
-    if (layout.find(name)) throw Error("{}: it has a column {} already, which the result adds; rename or remove it", layout.file, quote(name));
+    if (layout.find(name))
+      throw Error("{}: it has a column {} already, which the result adds; rename or remove it", layout.file,
+                  quote(name));
   }
   return CsvText(layout.dialect).texts(layout.columns).texts(added).end_row().take();
 }
@@ -59,7 +61,9 @@ QueryInputs::QueryInputs(const Table& table, const Columns& columns, bool skip_m
 void RangeWatch::add(const Matrix& inputs) {
   for (Index c = 0; c < inputs.cols(); ++c) {
     const double margin = 0.25 * (scales_.high(c) - scales_.low(c));
-    counts_[c] += (inputs.col(c).array() < scales_.low(c) - margin || inputs.col(c).array() > scales_.high(c) + margin).count();
+    counts_[c] +=
+        (inputs.col(c).array() < scales_.low(c) - margin || inputs.col(c).array() > scales_.high(c) + margin)
+            .count();
   }
 }
 
@@ -68,9 +72,13 @@ void RangeWatch::report(const Monitor& monitor) const {
     if (counts_[c] == 0) continue;
     const std::string rows = counted(counts_[c], "row");
     const std::string name = quote(columns_[c].name);
-    monitor.warn(scales_.is_constant(c)
-                     ? fmt::format("{} was always {} in training and differs in {}; the data say nothing of its effect", name, scales_.low(c), rows)
-                     : fmt::format("{} is far outside its training range, {} to {}, in {}", name, scales_.low(c), scales_.high(c), rows));
+    monitor.warn(
+        scales_.is_constant(c)
+            ? fmt::format(
+                  "{} was always {} in training and differs in {}; the data say nothing of its effect", name,
+                  scales_.low(c), rows)
+            : fmt::format("{} is far outside its training range, {} to {}, in {}", name, scales_.low(c),
+                          scales_.high(c), rows));
   }
 }
 

@@ -36,7 +36,8 @@ struct QueryInputs {
 /// Counts the query rows that lie far outside the training range, column by column.
 class RangeWatch {
  public:
-  explicit RangeWatch(const Dataset& data) : columns_(data.columns), scales_(data.inputs), counts_(columns_.size()) {}
+  explicit RangeWatch(const Dataset& data)
+      : columns_(data.columns), scales_(data.inputs), counts_(columns_.size()) {}
 
   void add(const Matrix& inputs);
   void report(const Monitor& monitor) const;

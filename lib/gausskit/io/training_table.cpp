@@ -9,9 +9,12 @@
 namespace gausskit {
 namespace {
 
-bool contains(const Indices& columns, Index column) { return std::ranges::find(columns, column) != columns.end(); }
+bool contains(const Indices& columns, Index column) {
+  return std::ranges::find(columns, column) != columns.end();
+}
 
-/// Text with a different value in nearly every row. Numbers with a unit are not: they get an error.
+/// Text with a different value in nearly every row, or remarks on only some rows.
+/// Numbers with a unit are neither: they get an error.
 bool holds_identifiers(const Table& table, Index column) {
   if (!table.is_text(column) || table.is_decorated_number(column)) return false;
   std::unordered_set<std::string_view> values;
@@ -21,7 +24,7 @@ bool holds_identifiers(const Table& table, Index column) {
     ++filled;
     values.insert(table.cell(row, column));
   }
-  return 10 * std::ssize(values) >= 9 * filled;
+  return 10 * std::ssize(values) >= 9 * filled || 2 * filled <= table.rows();
 }
 
 bool is_blank(const Table& table, Index column) {
@@ -49,7 +52,9 @@ Indices default_inputs(const Table& table, const Indices& taken, Names& identifi
 
 void require_numeric(const Table& table, Index column, std::string_view advice) {
   if (table.is_text(column) && !table.is_decorated_number(column)) {
-    table.fail(0, column, fmt::format("{} is text, and only numbers can be fitted; {}", quote(table.cell(0, column)), advice));
+    table.fail(
+        0, column,
+        fmt::format("{} is text, and only numbers can be fitted; {}", quote(table.cell(0, column)), advice));
   }
 }
 
@@ -57,9 +62,11 @@ void require_numeric(const Table& table, Index column, std::string_view advice) 
 
 bool names_an_identifier(const std::string& name) {
   const std::string folded = fold_name(name);
-  const bool camel_case = name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) && std::islower(name[name.size() - 3] & 0x7F) != 0;
-  return folded.empty() || folded == "id" || folded == "#" || folded == "uuid" || folded.starts_with("unnamed: ") || folded.starts_with("id_") ||
-         folded.ends_with("_id") || folded.ends_with(" id") || folded.ends_with("-id") || folded.ends_with(".id") || camel_case;
+  const bool camel_case = name.size() > 2 && (name.ends_with("Id") || name.ends_with("ID")) &&
+                          std::islower(name[name.size() - 3] & 0x7F) != 0;
+  return folded.empty() || folded == "id" || folded == "#" || folded == "uuid" ||
+         folded.starts_with("unnamed: ") || folded.starts_with("id_") || folded.ends_with("_id") ||
+         folded.ends_with(" id") || folded.ends_with("-id") || folded.ends_with(".id") || camel_case;
 }
 
 TrainingData select_training_data(const Table& table, const ColumnChoice& choice, const Monitor& monitor) {
@@ -76,10 +83,13 @@ TrainingData select_training_data(const Table& table, const ColumnChoice& choice
 
   TrainingData result;
   if (choice.inputs.empty()) used = default_inputs(table, taken, result.identifiers, monitor);
-  if (used.empty()) throw Error("{}: no column is left as an input beside the target {}; name inputs with -x", layout.file, quote(layout.columns[target]));
+  if (used.empty())
+    throw Error("{}: no column is left as an input beside the target {}; name inputs with -x", layout.file,
+                quote(layout.columns[target]));
   for (const Index column : used) {
     const std::string& name = layout.columns[column];
-    if (column == target) throw UsageError("{} is both the target and an input; name the target with -y", quote(name));
+    if (column == target)
+      throw UsageError("{} is both the target and an input; name the target with -y", quote(name));
     if (std::ranges::count(used, column) > 1) throw UsageError("-x names {} twice", quote(name));
     require_numeric(table, column, "leave the column out with --ignore or -x");
     result.data.columns.push_back({name});
@@ -98,7 +108,8 @@ TrainingData select_training_data(const Table& table, const ColumnChoice& choice
     }
   }
   const Index skipped = table.rows() - std::ssize(result.rows);
-  if (result.rows.empty()) throw Error("{}: every row has a missing value; leave the empty columns out with --ignore", layout.file);
+  if (result.rows.empty())
+    throw Error("{}: every row has a missing value; leave the empty columns out with --ignore", layout.file);
   if (skipped > 0) monitor.warn(fmt::format("left out {} with missing values", counted(skipped, "row")));
   result.data.target = layout.columns[target];
   result.data.inputs = values(result.rows, Eigen::seqN(0, values.cols() - 1));
@@ -110,8 +121,9 @@ void reject_missing(const Table& table, Index row, const Indices& columns) {
   for (const Index column : columns) {
     const std::string_view cell = table.cell(row, column);
     if (!is_missing(cell)) continue;
-    table.fail(row, column, fmt::format("{}; fill it in, or pass over such rows with --missing skip",
-                                        cell.empty() ? "the cell is empty" : quote(cell) + " is a missing value"));
+    table.fail(row, column,
+               fmt::format("{}; fill it in, or pass over such rows with --missing skip",
+                           cell.empty() ? "the cell is empty" : quote(cell) + " is a missing value"));
   }
 }
 

@@ -34,7 +34,8 @@ std::string literal(std::string_view text) {
 
 std::string style(const Layer& layer) {
   // Okabe and Ito's palette, which colour-blind readers can tell apart.
-  constexpr std::array<std::string_view, 7> palette = {"0072B2", "D55E00", "009E73", "CC79A7", "E69F00", "56B4E9", "000000"};
+  constexpr std::array<std::string_view, 7> palette = {"0072B2", "D55E00", "009E73", "CC79A7",
+                                                       "E69F00", "56B4E9", "000000"};
   const std::string_view colour = layer.colour == kGrey ? "606060" : palette[layer.colour % palette.size()];
   switch (layer.mark) {
     case Mark::Line:
@@ -42,11 +43,14 @@ std::string style(const Layer& layer) {
     case Mark::Thin:
       return fmt::format("using 1:2 with lines lw 1 lc rgb '#60{}'", colour);
     case Mark::Points:
-      return fmt::format("using 1:2 with points pt 7 ps {} lc rgb '#40{}'", layer.data.rows() > 500 ? 0.3 : 0.55, colour);
+      return fmt::format("using 1:2 with points pt 7 ps {} lc rgb '#40{}'",
+                         layer.data.rows() > 500 ? 0.3 : 0.55, colour);
     case Mark::Band:
-      return fmt::format("using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#{}'", colour);
+      return fmt::format("using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#{}'",
+                         colour);
     case Mark::Area:
-      return fmt::format("using 1:2 with filledcurves closed fs transparent solid 0.25 noborder lc rgb '#{}'", colour);
+      return fmt::format("using 1:2 with filledcurves closed fs transparent solid 0.25 noborder lc rgb '#{}'",
+                         colour);
     case Mark::Arrows:
       return fmt::format("using 1:2:3:4 with vectors nohead lw 2.5 lc rgb '#{}'", colour);
     case Mark::Image:
@@ -57,7 +61,7 @@ std::string style(const Layer& layer) {
   return "using 1:2:3 with points pt 5 ps 0.8 lc palette";
 }
 
-std::string panel_script(const Panel& panel) {
+std::string panel_script(const Panel& panel, bool alone) {
   std::string script;
   Names plots;
   bool fills_frame = false;
@@ -66,18 +70,25 @@ std::string panel_script(const Panel& panel) {
     fills_frame = fills_frame || layer.mark == Mark::Image;
     script += fmt::format("$d{} << END\n", plots.size());
     for (Index i = 0; i < layer.data.rows(); ++i) {
-      for (Index j = 0; j < layer.data.cols() && layer.data.row(i).allFinite(); ++j) script += fmt::format("{} ", layer.data(i, j));
+      for (Index j = 0; j < layer.data.cols() && layer.data.row(i).allFinite(); ++j)
+        script += fmt::format("{} ", layer.data(i, j));
       script += '\n';
     }
     script += "END\n";
-    plots.push_back(fmt::format("$d{} {} title {} noenhanced", plots.size(), style(layer), literal(layer.label)));
+    plots.push_back(
+        fmt::format("$d{} {} title {} noenhanced", plots.size(), style(layer), literal(layer.label)));
   }
   if (plots.empty()) throw Error("there is nothing to plot");
-  const bool has_key = std::ranges::any_of(panel.layers, [](const Layer& layer) { return !layer.label.empty(); });
-  return script + fmt::format("set title {}\nset xlabel {}\nset ylabel {}\nset size {}\nset autoscale {}\n{}set key {}\nplot {}\n",
-                              literal(panel.title), literal(panel.x_label), literal(panel.y_label),
-                              panel.equal_axes ? "ratio -1" : "noratio", fills_frame ? "fix" : "", has_key ? "" : "un",
-                              has_key ? "below horizontal samplen 2 reverse Left" : "", fmt::join(plots, ", "));
+  const std::string key =
+      std::string(alone ? "below horizontal" : "inside top left") + " samplen 2 reverse Left";
+  const bool has_key =
+      std::ranges::any_of(panel.layers, [](const Layer& layer) { return !layer.label.empty(); });
+  return script + fmt::format(
+                      "set title {}\nset xlabel {}\nset ylabel {}\nset size {}\nset autoscale {}\n{}set key "
+                      "{}\nplot {}\n",
+                      literal(panel.title), literal(panel.x_label), literal(panel.y_label),
+                      panel.equal_axes ? "ratio -1" : "noratio", fills_frame ? "fix" : "",
+                      has_key ? "" : "un", has_key ? key : "", fmt::join(plots, ", "));
 }
 
 using File = std::unique_ptr<FILE, int (*)(FILE*)>;
@@ -90,8 +101,10 @@ std::string contents(const File& file) {
 }
 
 std::string run_gnuplot(const std::string& script) {
-  const std::array<File, 3> streams = {File(std::tmpfile(), std::fclose), File(std::tmpfile(), std::fclose), File(std::tmpfile(), std::fclose)};
-  if (!streams[0] || !streams[1] || !streams[2] || std::fputs(script.c_str(), streams[0].get()) < 0 || std::fflush(streams[0].get()) != 0) {
+  const std::array<File, 3> streams = {File(std::tmpfile(), std::fclose), File(std::tmpfile(), std::fclose),
+                                       File(std::tmpfile(), std::fclose)};
+  if (!streams[0] || !streams[1] || !streams[2] || std::fputs(script.c_str(), streams[0].get()) < 0 ||
+      std::fflush(streams[0].get()) != 0) {
     throw Error("cannot write a temporary file for gnuplot");
   }
   std::rewind(streams[0].get());
@@ -121,11 +134,13 @@ Matrix columns_of(std::initializer_list<Vector> columns) {
 
 Indices thinned(Index count, Index most) {
   Indices kept(std::min(count, most));
-  for (Index i = 0; i < std::ssize(kept); ++i) kept[i] = i * (count - 1) / std::max<Index>(std::ssize(kept) - 1, 1);
+  for (Index i = 0; i < std::ssize(kept); ++i)
+    kept[i] = i * (count - 1) / std::max<Index>(std::ssize(kept) - 1, 1);
   return kept;
 }
 
-Gnuplot::Gnuplot(const std::string& path) : extension_(fold_name(std::filesystem::path(path).extension().string())) {
+Gnuplot::Gnuplot(const std::string& path)
+    : extension_(fold_name(std::filesystem::path(path).extension().string())) {
   if (extension_ != ".svg" && extension_ != ".png" && extension_ != ".pdf") {
     throw UsageError("--plot {}: the name must end in .svg, .png or .pdf", quote(path));
   }
@@ -140,16 +155,20 @@ std::string Gnuplot::draw(const Figure& figure) const {
   const Index height = count == 1 ? 580 : down * (across == 2 ? 460 : 370);
   std::string script = "set encoding utf8\n";
   if (extension_ == ".pdf") {
-    script += fmt::format("set terminal pdfcairo noenhanced size {}cm,{}cm font 'sans,11'\n", width / 40, height / 40);
+    script += fmt::format("set terminal pdfcairo noenhanced size {}cm,{}cm font 'sans,11'\n", width / 40,
+                          height / 40);
   } else {
-    script += fmt::format("set terminal {} noenhanced size {},{} background 'white' font 'sans,{}'\n",
-                          extension_ == ".svg" ? "svg" : "pngcairo", width, height, extension_ == ".svg" ? 13 : 10);
+    script +=
+        fmt::format("set terminal {} noenhanced size {},{} background 'white' font 'sans,{}'\n",
+                    extension_ == ".svg" ? "svg" : "pngcairo", width, height, extension_ == ".svg" ? 13 : 10);
   }
   script += fmt::format(
-      "set border 3 lc rgb '#606060'\nset tics nomirror out scale 0.5\nset grid lc rgb '#d8d8d8' lt 1 lw 0.5\n"
+      "set border 3 lc rgb '#606060'\nset tics nomirror out scale 0.5\nset grid lc rgb '#d8d8d8' lt 1 lw "
+      "0.5\n"
       "set palette defined (0 '#440154', 1 '#3b528b', 2 '#21918c', 3 '#5ec962', 4 '#fde725')\n"
-      "set multiplot layout {},{}\n", down, across);
-  for (const Panel& panel : figure) script += panel_script(panel);
+      "set multiplot layout {},{}\n",
+      down, across);
+  for (const Panel& panel : figure) script += panel_script(panel, count == 1);
   return run_gnuplot(script + "unset multiplot\n");
 }
 

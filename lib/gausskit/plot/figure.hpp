@@ -6,14 +6,14 @@
 namespace gausskit {
 
 enum class Mark {
-  Line,     ///< x, y. A row of NaN breaks the line.
-  Thin,     ///< The same, thin and pale.
-  Points,   ///< x, y.
-  Band,     ///< x, low, high.
-  Area,     ///< x, y round closed outlines, with rows of NaN between them.
-  Arrows,   ///< x, y, dx, dy.
-  Image,    ///< x, y, value on a regular lattice.
-  Coloured, ///< x, y, value at scattered points.
+  Line,      ///< x, y. A row of NaN breaks the line.
+  Thin,      ///< The same, thin and pale.
+  Points,    ///< x, y.
+  Band,      ///< x, low, high.
+  Area,      ///< x, y round closed outlines, with rows of NaN between them.
+  Arrows,    ///< x, y, dx, dy.
+  Image,     ///< x, y, value on a regular lattice.
+  Coloured,  ///< x, y, value at scattered points.
 };
 
 struct Layer {

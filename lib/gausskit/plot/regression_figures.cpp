@@ -42,8 +42,11 @@ class ModelPainter {
     inputs.col(column) = along(column, count);
     const Prediction prediction = predictor_.predict(inputs);
     const Matrix band = prediction.interval(level_);
-    return {"", data_.columns[column].name, data_.target,
-            {{Mark::Band, columns_of({inputs.col(column), band.col(0), band.col(1)}), 0, fmt::format("{:.4g}% interval", 100 * level_)},
+    return {"",
+            data_.columns[column].name,
+            data_.target,
+            {{Mark::Band, columns_of({inputs.col(column), band.col(0), band.col(1)}), 0,
+              fmt::format("{:.4g}% interval", 100 * level_)},
              {Mark::Line, columns_of({inputs.col(column), prediction.mean}), 0, "mean"}}};
   }
 
@@ -54,10 +57,13 @@ class ModelPainter {
     inputs.col(up) = along(up, side).transpose().replicate(side, 1).reshaped();
     const Prediction prediction = predictor_.predict(inputs);
     const auto map = [&](const std::string& title, const Vector& values) {
-      return Panel{title, data_.columns[across].name, data_.columns[up].name,
+      return Panel{title,
+                   data_.columns[across].name,
+                   data_.columns[up].name,
                    {{Mark::Image, columns_of({inputs.col(across), inputs.col(up), values})}}};
     };
-    Figure figure = {map("mean of " + data_.target, prediction.mean), map("latent sd of " + data_.target, prediction.latent_sd)};
+    Figure figure = {map("mean of " + data_.target, prediction.mean),
+                     map("latent sd of " + data_.target, prediction.latent_sd)};
     if (data_.columns.size() == 2 && data_.size() <= kMostPoints) {
       figure[1].layers.push_back(points_layer(data_.inputs.col(across), data_.inputs.col(up), 1));
     }
@@ -83,15 +89,18 @@ Panel histogram(const std::string& name, const Vector& values) {
   const double width = std::max((values.maxCoeff() - low) / bins, 1e-9 * (1 + std::abs(low)));
   Matrix steps = Matrix::Zero(2 * bins, 3);
   for (Index bin = 0; bin < bins; ++bin) {
-    steps.col(0).segment(2 * bin, 2) << low + width * static_cast<double>(bin), low + width * static_cast<double>(bin + 1);
+    steps.col(0).segment(2 * bin, 2) << low + width * static_cast<double>(bin),
+        low + width * static_cast<double>(bin + 1);
   }
-  for (const double value : values) steps.col(2).segment(2 * std::min(static_cast<Index>((value - low) / width), bins - 1), 2).array() += 1;
+  for (const double value : values)
+    steps.col(2).segment(2 * std::min(static_cast<Index>((value - low) / width), bins - 1), 2).array() += 1;
   return {"", name, "count", {{Mark::Band, steps}, {Mark::Line, columns_of({steps.col(0), steps.col(2)})}}};
 }
 
 }  // namespace
 
-Figure model_figure(const Model& model, const PredictedRows& rows, const std::string& comparison, double level) {
+Figure model_figure(const Model& model, const PredictedRows& rows, const std::string& comparison,
+                    double level) {
   if (rows.inputs.rows() == 0) throw Error("there are no rows to plot");
   const Dataset& data = model.data;
   const bool one_input = data.columns.size() == 1;
@@ -107,14 +116,19 @@ Figure model_figure(const Model& model, const PredictedRows& rows, const std::st
     const Index column = varying.empty() ? 0 : varying[0];
     Panel panel = painter.curve(column, 1000);
     const bool are_training_rows = rows.actual.size() == data.size() && rows.actual == data.targets;
-    if (one_input || are_training_rows) panel.layers.push_back(points_layer(data.inputs.col(column), data.targets, kGrey, "data"));
-    if (!are_training_rows) panel.layers.push_back(points_layer(rows.inputs.col(column), rows.actual, 1, "query"));
+    if (one_input || are_training_rows)
+      panel.layers.push_back(points_layer(data.inputs.col(column), data.targets, kGrey, "data"));
+    if (!are_training_rows)
+      panel.layers.push_back(points_layer(rows.inputs.col(column), rows.actual, 1, "query"));
     return {panel};
   }
   Figure figure;
   if (Layer points = points_layer(rows.predicted, rows.actual, 0); points.data.rows() > 0) {
     const Vector ends = Eigen::Vector2d(points.data.minCoeff(), points.data.maxCoeff());
-    figure.push_back({comparison, "predicted " + data.target, "actual " + data.target, {{Mark::Thin, columns_of({ends, ends}), kGrey}, points}});
+    figure.push_back({comparison,
+                      "predicted " + data.target,
+                      "actual " + data.target,
+                      {{Mark::Thin, columns_of({ends, ends}), kGrey}, points}});
   }
   for (Index i = 0; i < std::min(std::ssize(varying), kMostSlices); ++i) {
     Panel& slice = figure.emplace_back(painter.curve(varying[i], 150));
@@ -124,20 +138,25 @@ Figure model_figure(const Model& model, const PredictedRows& rows, const std::st
   return figure;
 }
 
-Figure sample_figure(const Columns& columns, const Matrix& inputs, const Matrix& draws, const std::string& target) {
+Figure sample_figure(const Columns& columns, const Matrix& inputs, const Matrix& draws,
+                     const std::string& target) {
   if (inputs.rows() == 0) throw Error("there are no rows to plot");
   const Indices varying = varying_columns(ColumnScales(inputs));
   if (varying.size() == 2) {
     const Indices shown = thinned(inputs.rows(), 8 * kMostPoints);
     Figure figure;
     for (Index j = 0; j < std::min<Index>(draws.cols(), 4); ++j) {
-      figure.push_back({fmt::format("sample_{}", j + 1), columns[varying[0]].name, columns[varying[1]].name,
-                        {{Mark::Coloured, columns_of({inputs(shown, varying[0]), inputs(shown, varying[1]), draws(shown, j)})}}});
+      figure.push_back({fmt::format("sample_{}", j + 1),
+                        columns[varying[0]].name,
+                        columns[varying[1]].name,
+                        {{Mark::Coloured, columns_of({inputs(shown, varying[0]), inputs(shown, varying[1]),
+                                                      draws(shown, j)})}}});
     }
     return figure;
   }
   const bool along_input = varying.size() == 1;
-  const Vector x = along_input ? Vector(inputs.col(varying[0])) : Vector::LinSpaced(inputs.rows(), 1, static_cast<double>(inputs.rows()));
+  const Vector x = along_input ? Vector(inputs.col(varying[0]))
+                               : Vector::LinSpaced(inputs.rows(), 1, static_cast<double>(inputs.rows()));
   Indices order = first_indices(x.size());
   std::ranges::stable_sort(order, {}, [&](Index i) { return x(i); });
   Panel panel{"", along_input ? columns[varying[0]].name : "query row", target};
@@ -154,7 +173,8 @@ Figure scatter_figure(const Names& names, const Matrix& points) {
   if (names.size() == 1) return {histogram(names[0], points.col(0))};
   Figure figure;
   for (Index b = 1; b < std::min<Index>(points.cols(), 5); ++b) {
-    for (Index a = 0; a < b; ++a) figure.push_back({"", names[a], names[b], {points_layer(points.col(a), points.col(b), 0)}});
+    for (Index a = 0; a < b; ++a)
+      figure.push_back({"", names[a], names[b], {points_layer(points.col(a), points.col(b), 0)}});
   }
   return figure;
 }

@@ -10,7 +10,9 @@
 namespace gausskit {
 namespace {
 
-bool starts_word(char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0; }
+bool starts_word(char c) {
+  return std::isalpha(static_cast<unsigned char>(c)) != 0 || c == '_' || (c & 0x80) != 0;
+}
 bool continues_word(char c) { return starts_word(c) || (c >= '0' && c <= '9') || c == '.'; }
 
 }  // namespace

@@ -27,7 +27,8 @@ void for_each_repeated_input(const Dataset& data, const Visit& visit) {
   for (auto first = keys.begin(); first != keys.end();) {
     run.assign(1, first->second);
     const double key = first->first;
-    while (++first != keys.end() && first->first == key && data.inputs.row(first->second) == data.inputs.row(run[0])) {
+    while (++first != keys.end() && first->first == key &&
+           data.inputs.row(first->second) == data.inputs.row(run[0])) {
       run.push_back(first->second);
     }
     if (run.size() > 1) visit(run);
@@ -58,9 +59,10 @@ void require_interpolable(const Dataset& data) {
   for_each_repeated_input(data, [&](const Indices& run) {
     const auto [a, b] = std::minmax(run.front(), run.back());
     if (data.targets(a) == data.targets(b)) return;
-    throw Error("lines {} and {} have the same inputs but {} is {} and {}, so no curve passes through both; "
-                "leave out --noise-sd 0 or one of the rows",
-                data.lines[a], data.lines[b], data.target, data.targets(a), data.targets(b));
+    throw Error(
+        "lines {} and {} have the same inputs but {} is {} and {}, so no curve passes through both; "
+        "leave out --noise-sd 0 or one of the rows",
+        data.lines[a], data.lines[b], data.target, data.targets(a), data.targets(b));
   });
 }
 

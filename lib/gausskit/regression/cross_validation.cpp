@@ -12,7 +12,8 @@ namespace gausskit {
 Indices random_folds(const Model& model, Index folds, std::uint64_t seed) {
   const Indices originals = model.skips_copies ? original_rows(model.data) : first_indices(model.data.size());
   const Indices rows = distinct_rows(originals);
-  if (folds > std::ssize(rows)) throw Error("--cv {} needs at least {} distinct rows and there are {}", folds, folds, rows.size());
+  if (folds > std::ssize(rows))
+    throw Error("--cv {} needs at least {} distinct rows and there are {}", folds, folds, rows.size());
   const Indices order = Random(seed).permutation(std::ssize(rows));
   Indices fold_of(originals.size());
   for (Index i = 0; i < std::ssize(rows); ++i) fold_of[rows[order[i]]] = i % folds;
@@ -20,7 +21,8 @@ Indices random_folds(const Model& model, Index folds, std::uint64_t seed) {
   return fold_of;
 }
 
-Prediction cross_validate(const Dataset& data, const Indices& folds, FitOptions options, const Monitor& monitor) {
+Prediction cross_validate(const Dataset& data, const Indices& folds, FitOptions options,
+                          const Monitor& monitor) {
   options.leave_one_out = false;
   const Index count = std::ranges::max(folds) + 1;
   Prediction all{Vector(data.size()), Vector(data.size()), Vector(data.size())};
@@ -28,7 +30,8 @@ Prediction cross_validate(const Dataset& data, const Indices& folds, FitOptions 
     Indices training;
     Indices held_out;
     for (Index i = 0; i < data.size(); ++i) (folds[i] == fold ? held_out : training).push_back(i);
-    const Prediction part = Predictor(fit(data.subset(training), options).model).predict(data.inputs(held_out, Eigen::all));
+    const Prediction part =
+        Predictor(fit(data.subset(training), options).model).predict(data.inputs(held_out, Eigen::all));
     all.mean(held_out) = part.mean;
     all.latent_sd(held_out) = part.latent_sd;
     all.sd(held_out) = part.sd;

@@ -9,7 +9,8 @@ namespace gausskit {
 Indices random_folds(const Model& model, Index folds, std::uint64_t seed);
 
 /// Predicts each row from a model fitted, hyperparameters and all, to the other folds.
-Prediction cross_validate(const Dataset& data, const Indices& folds, FitOptions options, const Monitor& monitor = {});
+Prediction cross_validate(const Dataset& data, const Indices& folds, FitOptions options,
+                          const Monitor& monitor = {});
 
 /// The leave-one-out predictions of a fit that asked for them.
 Prediction held_out_prediction(const Fit& fit);

@@ -41,7 +41,8 @@ Vector with_degrees_of_freedom(const Candidate& best, const Observations& data) 
 }
 
 /// Sets the model's hyperparameters. Returns the likelihood of `data` if it stands at them.
-std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& options, const Monitor& monitor, Fit& result) {
+std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& options, const Monitor& monitor,
+                                  Fit& result) {
   Model& model = result.model;
   Learner learner(data, model.data.columns, *model.method, options, monitor);
   if (options.kernel) {
@@ -49,13 +50,16 @@ std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& op
     model.hyperparameters = space.at(space.origin());
     if (space.size() == 0) return nullptr;
   }
-  const Candidate best = learner.finish(options.kernel ? learner.explore(*options.kernel) : choose_matern(learner));
+  const Candidate best =
+      learner.finish(options.kernel ? learner.explore(*options.kernel) : choose_matern(learner));
   model.hyperparameters = best.hyperparameters();
   result.evaluations = learner.evaluations();
   result.converged = best.ascent.converged;
-  if (!result.converged) monitor.warn("the hyperparameters did not converge; try --restarts or a simpler kernel");
+  if (!result.converged)
+    monitor.warn("the hyperparameters did not converge; try --restarts or a simpler kernel");
   if (!learner.scales().flat) {
-    for (const std::string& warning : best.space.bound_warnings(best.ascent.point, model.data.columns)) monitor.warn(warning);
+    for (const std::string& warning : best.space.bound_warnings(best.ascent.point, model.data.columns))
+      monitor.warn(warning);
   }
   if (options.weak_prior && data.basis.cols() > 1) {
     model.hyperparameters = best.space.at(with_degrees_of_freedom(best, data));
@@ -65,7 +69,8 @@ std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& op
 }
 
 /// Evaluates with the least jitter that works, rising from none in steps of ten in variance.
-void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data, Hyperparameters& hyperparameters) {
+void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data,
+                                Hyperparameters& hyperparameters) {
   const double largest = kernel_diagonal(hyperparameters.kernel, data.inputs).maxCoeff();
   hyperparameters.jitter_sd = 0;
   for (int exponent = -15; !likelihood.evaluate(hyperparameters); ++exponent) {
@@ -77,7 +82,8 @@ void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data
 /// Spreads the results for the rows conditioned on over all rows; a copy gets its original's.
 Marginals for_every_row(const Marginals& held_out, const Model& model, const Conditioning& conditioning) {
   Indices places = model.skips_copies ? original_rows(model.data) : conditioning.rows;
-  for (Index& place : places) place = std::ranges::lower_bound(conditioning.rows, place) - conditioning.rows.begin();
+  for (Index& place : places)
+    place = std::ranges::lower_bound(conditioning.rows, place) - conditioning.rows.begin();
   return {held_out.mean(places) + conditioning.mean.known(model.data.inputs), held_out.variance(places)};
 }
 
@@ -97,7 +103,8 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
   const Index distinct = std::ssize(conditioning.rows);
   const Index coefficients = conditioning.mean.basis_size();
   if (coefficients > 1 && distinct <= coefficients) {
-    throw Error("--mean {} has {} coefficients and there are only {} distinct rows; use --mean constant", options.mean, coefficients, distinct);
+    throw Error("--mean {} has {} coefficients and there are only {} distinct rows; use --mean constant",
+                options.mean, coefficients, distinct);
   }
   if (options.leave_one_out && distinct < 2) throw Error("cross-validation needs at least two distinct rows");
   std::unique_ptr<Likelihood> likelihood = learn(conditioning.observations, options, monitor, result);
@@ -110,7 +117,9 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
       conditioning = Conditioning(model);
     }
   } else if (!noiseless) {
-    monitor.warn(fmt::format("{} of {} rows are exact copies of others and count once; --prior none counts them all", n - distinct, n));
+    monitor.warn(
+        fmt::format("{} of {} rows are exact copies of others and count once; --prior none counts them all",
+                    n - distinct, n));
   }
   if (!likelihood) {
     likelihood = model.method->likelihood(conditioning.observations, n, options.seed);
@@ -118,7 +127,8 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
     ++result.evaluations;
   }
   model.solution = likelihood->solution();
-  if (options.leave_one_out) result.held_out = for_every_row(likelihood->leave_one_out(), model, conditioning);
+  if (options.leave_one_out)
+    result.held_out = for_every_row(likelihood->leave_one_out(), model, conditioning);
   return result;
 }
 

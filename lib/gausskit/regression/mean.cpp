@@ -19,7 +19,11 @@ Index polynomial_degree(const std::string& text) { return find_name(kMeanKeyword
 }  // namespace
 
 Mean::Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average)
-    : text_(text), names_(names_of(columns)), degree_(polynomial_degree(text)), centre_(scales.mean), scale_(scales.sd) {
+    : text_(text),
+      names_(names_of(columns)),
+      degree_(polynomial_degree(text)),
+      centre_(scales.mean),
+      scale_(scales.sd) {
   if (degree_ < 0) {
     translate_function();
     return;
@@ -33,7 +37,9 @@ Mean::Mean(const std::string& text, const Columns& columns, const ColumnScales& 
 Mean::Mean(const std::string& text, const Columns& columns)
     : text_(text), names_(names_of(columns)), degree_(polynomial_degree(text)) {
   if (degree_ >= 0) {
-    throw UsageError("--mean {} is estimated from data; a prior takes zero, a number or a function such as '0.25*x^2'", text);
+    throw UsageError(
+        "--mean {} is estimated from data; a prior takes zero, a number or a function such as '0.25*x^2'",
+        text);
   }
   translate_function();
 }
@@ -41,7 +47,8 @@ Mean::Mean(const std::string& text, const Columns& columns)
 void Mean::translate_function() {
   if (find_name(kMeanKeywords, text_)) return;
   for (std::string_view rest = text_; !rest.empty();) {
-    const bool in_number = !function_.empty() && (std::isdigit(function_.back()) != 0 || function_.back() == '.');
+    const bool in_number =
+        !function_.empty() && (std::isdigit(function_.back()) != 0 || function_.back() == '.');
     const std::string name = in_number ? "" : take_name(rest);
     if (name.empty()) {
       function_ += rest[0];
@@ -60,7 +67,8 @@ void Mean::translate_function() {
       throw Error("mean: there is no input {}; {}", quote(name), suggest_name(choices, name));
     }
   }
-  if (trim(function_).empty()) throw UsageError("the mean is empty; choose from {}, or give a function", list_names(kMeanKeywords));
+  if (trim(function_).empty())
+    throw UsageError("the mean is empty; choose from {}, or give a function", list_names(kMeanKeywords));
 }
 
 Matrix Mean::basis(const MatrixView& inputs) const {
@@ -89,9 +97,11 @@ Vector Mean::known(const MatrixView& inputs) const {
       throw Error("the mean {} is not finite{}", quote(text_),
                   used_.empty() ? "" : fmt::format(" at {} = {}", names_[used_[0]], inputs(i, used_[0])));
     }
-    if (parser.GetNumResults() > 1) throw UsageError("the mean {} has a stray comma; write decimals with a point", quote(text_));
+    if (parser.GetNumResults() > 1)
+      throw UsageError("the mean {} has a stray comma; write decimals with a point", quote(text_));
   } catch (const mu::Parser::exception_type& error) {
-    throw UsageError("the mean {} is not a formula such as '0.25*x^2 + sin(x)': {}", quote(text_), error.GetMsg());
+    throw UsageError("the mean {} is not a formula such as '0.25*x^2 + sin(x)': {}", quote(text_),
+                     error.GetMsg());
   }
   return values;
 }
@@ -103,8 +113,9 @@ std::string Mean::to_string(const Vector& coefficients) const {
     const Index c = used_[(j - 1) / degree_];
     const bool squared = (j - 1) % degree_ == 1;
     const double factor = coefficients(j) / (squared ? scale_(c) * scale_(c) : scale_(c));
-    text += fmt::format(" {} {}*({} {} {}){}", factor < 0 ? '-' : '+', std::abs(factor), column_syntax(names_[c]),
-                        centre_(c) < 0 ? '+' : '-', std::abs(centre_(c)), squared ? "^2" : "");
+    text +=
+        fmt::format(" {} {}*({} {} {}){}", factor < 0 ? '-' : '+', std::abs(factor), column_syntax(names_[c]),
+                    centre_(c) < 0 ? '+' : '-', std::abs(centre_(c)), squared ? "^2" : "");
   }
   return text;
 }

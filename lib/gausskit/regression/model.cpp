@@ -13,7 +13,8 @@ Dataset Dataset::subset(const Indices& rows) const {
 Mean mean_of(const Model& model) {
   const Vector& targets = model.data.targets;
   // Centred on the first row, the average of equal targets is exactly their value.
-  return {model.mean, model.data.columns, ColumnScales(model.data.inputs), targets(0) + (targets.array() - targets(0)).mean()};
+  return {model.mean, model.data.columns, ColumnScales(model.data.inputs),
+          targets(0) + (targets.array() - targets(0)).mean()};
 }
 
 Conditioning::Conditioning(const Model& model)

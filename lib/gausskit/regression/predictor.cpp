@@ -11,7 +11,8 @@ namespace {
 
 /// From streams of its own, so that the functions are the same with and without it.
 void add_noise(Matrix& draws, double noise_sd, std::uint64_t seed) {
-  if (noise_sd > 0) draws += noise_sd * normal_columns(draws.rows(), draws.cols(), seed, std::uint64_t{1} << 40);
+  if (noise_sd > 0)
+    draws += noise_sd * normal_columns(draws.rows(), draws.cols(), seed, std::uint64_t{1} << 40);
 }
 
 }  // namespace
@@ -33,7 +34,8 @@ Vector Prediction::probability_within(double low, double high) const {
 Predictor::Predictor(const Model& model, bool with_sd)
     : conditioning_(model),
       noise_sd_(model.hyperparameters.noise_sd),
-      posterior_(model.method->posterior(conditioning_.observations, model.hyperparameters, model.solution, with_sd)) {}
+      posterior_(model.method->posterior(conditioning_.observations, model.hyperparameters, model.solution,
+                                         with_sd)) {}
 
 Prediction Predictor::predict(const Matrix& inputs) const {
   const Marginals latent = posterior_->predict(points_at(inputs));
@@ -41,7 +43,9 @@ Prediction Predictor::predict(const Matrix& inputs) const {
           (latent.variance.array() + noise_sd_ * noise_sd_).sqrt()};
 }
 
-Matrix Predictor::covariance(const Matrix& inputs) const { return posterior_->joint(points_at(inputs)).covariance; }
+Matrix Predictor::covariance(const Matrix& inputs) const {
+  return posterior_->joint(points_at(inputs)).covariance;
+}
 
 Matrix Predictor::sample(const Matrix& inputs, Index count, bool with_noise, std::uint64_t seed) const {
   Matrix draws = posterior_->sample(points_at(inputs), count, seed);
@@ -50,7 +54,8 @@ Matrix Predictor::sample(const Matrix& inputs, Index count, bool with_noise, std
   return draws;
 }
 
-Matrix sample_prior(const Kernel& kernel, const Mean& mean, double noise_sd, const Matrix& inputs, Index count, std::uint64_t seed) {
+Matrix sample_prior(const Kernel& kernel, const Mean& mean, double noise_sd, const Matrix& inputs,
+                    Index count, std::uint64_t seed) {
   require_joint_memory(inputs.rows());
   Matrix covariance = Matrix::Zero(inputs.rows(), inputs.rows());
   kernel_lower(kernel, inputs, covariance);

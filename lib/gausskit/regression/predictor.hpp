@@ -38,6 +38,7 @@ class Predictor {
 };
 
 /// Joint draws from GP(mean, kernel), plus noise, one per column.
-Matrix sample_prior(const Kernel& kernel, const Mean& mean, double noise_sd, const Matrix& inputs, Index count, std::uint64_t seed);
+Matrix sample_prior(const Kernel& kernel, const Mean& mean, double noise_sd, const Matrix& inputs,
+                    Index count, std::uint64_t seed);
 
 }  // namespace gausskit

@@ -17,7 +17,8 @@ void Scores::add(const Prediction& prediction, const Vector& actual, double leve
     sums_(kAbsolute) += std::abs(error);
     if (prediction.sd.size() == 0) continue;
     // A noiseless model has an sd of 0 at its rows, but no prediction is surer than rounding.
-    const double sd = std::max({prediction.sd(i), 1e-12 * std::abs(actual(i)), 1e-12 * std::abs(error), 1e-150});
+    const double sd =
+        std::max({prediction.sd(i), 1e-12 * std::abs(actual(i)), 1e-12 * std::abs(error), 1e-150});
     const double z = error / sd;
     sums_(kSurprise) += 0.5 * (z * z + kLogTwoPi) + std::log(sd);
     sums_(kRanked) += sd * (z * (2 * normal_cdf(z) - 1) + 2 * normal_pdf(z) - std::numbers::inv_sqrtpi);

@@ -74,7 +74,8 @@ bool is_missing(std::string_view cell) {
 bool could_be_thousands(std::string_view cell) {
   if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
   const size_t mark = cell.find_first_not_of("0123456789");
-  return mark >= 1 && mark <= 3 && cell.size() == mark + 4 && cell[0] != '0' && (cell[mark] == ',' || cell[mark] == '.') &&
+  return mark >= 1 && mark <= 3 && cell.size() == mark + 4 && cell[0] != '0' &&
+         (cell[mark] == ',' || cell[mark] == '.') &&
          cell.find_first_not_of("0123456789", mark + 1) == std::string_view::npos;
 }
 

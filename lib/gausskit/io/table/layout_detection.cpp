@@ -22,7 +22,9 @@ struct SampleRow {
 
   Index width() const { return std::ssize(cells); }
   bool is_marked() const { return cells[0].starts_with('#'); }
-  bool only_numbers() const { return numbers > 0 && numbers + std::ranges::count_if(cells, is_missing) == width(); }
+  bool only_numbers() const {
+    return numbers > 0 && numbers + std::ranges::count_if(cells, is_missing) == width();
+  }
 };
 
 /// The sample as it reads with one separator.
@@ -30,10 +32,12 @@ struct Reading {
   Reading(const Records& sample, char candidate) : separator(candidate), text(sample.text) {
     for (Index i = 0; i < sample.size(); ++i) {
       SampleRow row{i};
-      row.well_formed = split_record(std::span(text).subspan(sample.entries[i].begin, sample.entries[i].size), separator, row.cells);
+      row.well_formed = split_record(std::span(text).subspan(sample.entries[i].begin, sample.entries[i].size),
+                                     separator, row.cells);
       row.written = row.width();
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
-      row.numbers = std::ranges::count_if(row.cells, [](std::string_view cell) { return any_number(cell).has_value(); });
+      row.numbers = std::ranges::count_if(row.cells,
+                                          [](std::string_view cell) { return any_number(cell).has_value(); });
       if (row.width() > 0) rows.push_back(std::move(row));
     }
   }
@@ -41,8 +45,10 @@ struct Reading {
   /// The commonest width, among the rows that cannot be comments if there are any.
   Index usual(Index (*measure)(const SampleRow&)) const {
     std::map<Index, double> votes;
-    for (const SampleRow& row : rows) votes[measure(row)] += (row.is_marked() ? 1e-4 : 1) * (row.numbers > 0 ? 1 : 0.01);
-    return std::max_element(votes.rbegin(), votes.rend(), [](auto a, auto b) { return a.second < b.second; })->first;
+    for (const SampleRow& row : rows)
+      votes[measure(row)] += (row.is_marked() ? 1e-4 : 1) * (row.numbers > 0 ? 1 : 0.01);
+    return std::max_element(votes.rbegin(), votes.rend(), [](auto a, auto b) { return a.second < b.second; })
+        ->first;
   }
 
   /// Higher where the rows agree on their width and more of their cells are numbers.
@@ -52,7 +58,8 @@ struct Reading {
     if (width == 1 && separator != ',') return -1;
     double score = width > 1 ? 0.01 : 0;
     for (const SampleRow& row : rows) {
-      if (row.written == width && row.well_formed) score += (width > 1 ? 1 : 0.5) + static_cast<double>(row.numbers) / static_cast<double>(width);
+      if (row.written == width && row.well_formed)
+        score += (width > 1 ? 1 : 0.5) + static_cast<double>(row.numbers) / static_cast<double>(width);
     }
     return score;
   }
@@ -63,7 +70,9 @@ struct Reading {
 };
 
 bool same_kinds(const SampleRow& a, const SampleRow& b) {
-  return std::ranges::equal(a.cells, b.cells, [](auto x, auto y) { return any_number(x).has_value() == any_number(y).has_value(); });
+  return std::ranges::equal(a.cells, b.cells, [](auto x, auto y) {
+    return any_number(x).has_value() == any_number(y).has_value();
+  });
 }
 
 /// The row of the header, past any titles and comments; nothing if the table has none.
@@ -74,19 +83,22 @@ std::optional<Index> find_header(const Reading& reading, Index& first) {
   const Index width = reading.usual([](const SampleRow& row) { return row.width(); });
   const auto is_title = [&](Index i) {
     // A narrow line, or one set off by a blank line from what reads like a header.
-    const bool set_off = i + 2 < count && rows[i + 1].record > rows[i].record + 1 && rows[i + 1].numbers == 0 &&
-                         rows[i + 1].width() >= width && rows[i + 2].numbers > 0 && rows[i].width() <= 2;
+    const bool set_off = i + 2 < count && rows[i + 1].record > rows[i].record + 1 &&
+                         rows[i + 1].numbers == 0 && rows[i + 1].width() >= width &&
+                         rows[i + 2].numbers > 0 && rows[i].width() <= 2;
     return (rows[i].width() < width && !rows[i].only_numbers()) || set_off;
   };
   const auto is_comment = [&](Index i) {
-    const bool like_data = rows[i].written >= width && rows[i].numbers > 0 && rows[i].cells[0].find(' ') == std::string_view::npos;
+    const bool like_data = rows[i].written >= width && rows[i].numbers > 0 &&
+                           rows[i].cells[0].find(' ') == std::string_view::npos;
     return rows[i].is_marked() && !like_data;
   };
   Index at = 0;
   while (at < count && (is_comment(at) || is_title(at))) ++at;
   first = at;
   if (at == count) return at - 1;
-  const bool is_data = rows[at].only_numbers() || (at > 0 && rows[at].numbers > 0 && (at + 1 == count || same_kinds(rows[at], rows[at + 1])));
+  const bool is_data = rows[at].only_numbers() || (at > 0 && rows[at].numbers > 0 &&
+                                                   (at + 1 == count || same_kinds(rows[at], rows[at + 1])));
   if (!is_data) return first++;
   // What was passed over last is NumPy's header, or a header too narrow for its rows.
   if (at > 0 && (!rows[at - 1].is_marked() || rows[at - 1].width() >= width)) return at - 1;
@@ -105,7 +117,8 @@ Names column_names(const std::string& file, const SampleRow& header, Index line)
     if (names.back().empty()) continue;
     const auto [earlier, is_new] = seen.emplace(fold_name(cell), std::ssize(names));
     if (!is_new) {
-      throw Error("{}, line {}: duplicate column name {} in columns {} and {}; rename one", file, line, quote(cell), earlier->second, names.size());
+      throw Error("{}, line {}: duplicate column name {} in columns {} and {}; rename one", file, line,
+                  quote(cell), earlier->second, names.size());
     }
   }
   return names;
@@ -133,19 +146,24 @@ DetectedLayout detect_layout(const std::string& file, const Records& sample, Dec
   }
   if (reading.rows.empty()) throw Error("{}: the table is empty", file);
   const Index widest = std::ranges::max(reading.rows, {}, &SampleRow::width).width();
-  if (widest > limits::table_columns) throw Error("{}: more columns than the limit of {}", file, limits::table_columns);
+  if (widest > limits::table_columns)
+    throw Error("{}: more columns than the limit of {}", file, limits::table_columns);
 
   Index first = 0;
   const std::optional<Index> header = find_header(reading, first);
   DetectedLayout result{{.file = file, .has_header = header.has_value()}};
   Layout& layout = result.layout;
   if (header) {
-    layout.columns = column_names(file, reading.rows[*header], sample.entries[reading.rows[*header].record].line);
+    layout.columns =
+        column_names(file, reading.rows[*header], sample.entries[reading.rows[*header].record].line);
   } else {
-    for (Index c = 1; c <= reading.usual([](const SampleRow& row) { return row.width(); }); ++c) layout.columns.push_back(fmt::format("c{}", c));
+    for (Index c = 1; c <= reading.usual([](const SampleRow& row) { return row.width(); }); ++c)
+      layout.columns.push_back(fmt::format("c{}", c));
   }
-  layout.dialect = {reading.separator, mark == DecimalMark::Detect ? uses_decimal_commas(reading, first) : mark == DecimalMark::Comma,
-                    mark != DecimalMark::Detect};
+  layout.dialect = {
+      reading.separator,
+      mark == DecimalMark::Detect ? uses_decimal_commas(reading, first) : mark == DecimalMark::Comma,
+      mark != DecimalMark::Detect};
   result.first_row = first < std::ssize(reading.rows) ? reading.rows[first].record : sample.size();
   return result;
 }

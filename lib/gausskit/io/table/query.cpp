@@ -13,8 +13,12 @@ GridAxis::GridAxis(const std::string& text) {
   const size_t equals = text.rfind('=');
   const std::string values = equals == std::string::npos ? "" : text.substr(equals + 1);
   name_ = trim(std::string_view(text).substr(0, equals));
-  if (name_.size() > 2 && name_.starts_with('"') && name_.ends_with('"')) name_ = name_.substr(1, name_.size() - 2);
-  const auto wrong = [&] { return UsageError("--grid {}: write NAME=FIRST:LAST:COUNT or NAME=VALUE,VALUE, as in x=0:10:101", quote(text)); };
+  if (name_.size() > 2 && name_.starts_with('"') && name_.ends_with('"'))
+    name_ = name_.substr(1, name_.size() - 2);
+  const auto wrong = [&] {
+    return UsageError("--grid {}: write NAME=FIRST:LAST:COUNT or NAME=VALUE,VALUE, as in x=0:10:101",
+                      quote(text));
+  };
   if (name_.empty() || values.empty() || !is_utf8(text)) throw wrong();
   const Names range = split(values, ':');
   if (range.size() == 1) {
@@ -28,7 +32,8 @@ GridAxis::GridAxis(const std::string& text) {
   const double count = parse_number(range[2]).value_or(0);
   if (!first || !last) throw wrong();
   if (count < 1 || count != std::floor(count) || count > limits::grid_points) {
-    throw UsageError("--grid {}: the third number is how many values, from 1 to {}, not a step", quote(text), limits::grid_points);
+    throw UsageError("--grid {}: the third number is how many values, from 1 to {}, not a step", quote(text),
+                     limits::grid_points);
   }
   first_ = *first;
   last_ = *last;
@@ -58,7 +63,8 @@ Query::Query(const std::optional<std::string>& path, const Names& grids, Decimal
   if (path) layout = *reader_.emplace(*path, mark).layout();
   for (const GridAxis& axis : axes_) {
     if (layout.find(axis.name())) {
-      throw UsageError("--grid {}: {} has that column already; give it in one place", axis.name(), layout.file);
+      throw UsageError("--grid {}: {} has that column already; give it in one place", axis.name(),
+                       layout.file);
     }
     layout.columns.push_back(axis.name());
     if (static_cast<double>(lattice_size_) * static_cast<double>(axis.size()) > limits::grid_points) {

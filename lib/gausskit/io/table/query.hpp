@@ -70,7 +70,8 @@ void collect_in_order(Query& query, Index block_rows, const Work& work, const Co
     if (blocks.size() == 1) {  // The last rows, whose work may use the threads itself.
       run_block(0);
     } else {
-      parallel_for(std::ssize(blocks) + 1, [&](Index task) { task == 0 ? void(next = read_round()) : run_block(task - 1); });
+      parallel_for(std::ssize(blocks) + 1,
+                   [&](Index task) { task == 0 ? void(next = read_round()) : run_block(task - 1); });
     }
     for (const auto& result : results) collect(result);
     blocks = std::move(next);

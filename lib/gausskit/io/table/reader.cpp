@@ -30,7 +30,10 @@ class LineSource : public io::ByteSourceBase {
     if (filled < size && !std::exchange(closed_, true)) buffer[filled++] = '\n';
     char* const end = buffer + filled;
     if (std::memchr(buffer, 0, filled) != nullptr) {
-      throw Error("{}: the encoding is not UTF-8 (it may be UTF-16, a workbook or compressed); save it as CSV in UTF-8", input_.name());
+      throw Error(
+          "{}: the encoding is not UTF-8 (it may be UTF-16, a workbook or compressed); save it as CSV in "
+          "UTF-8",
+          input_.name());
     }
     for (char* at = buffer; (at = static_cast<char*>(std::memchr(at, '\r', end - at))) != nullptr; ++at) {
       if ((at + 1 < end ? at[1] : ahead_.value_or(0)) != '\n') *at = '\n';
@@ -50,7 +53,8 @@ class LineSource : public io::ByteSourceBase {
 
 class TableReader::Lines {
  public:
-  explicit Lines(const std::string& path) : input_(path), reader_(path, std::make_unique<LineSource>(input_)) {}
+  explicit Lines(const std::string& path)
+      : input_(path), reader_(path, std::make_unique<LineSource>(input_)) {}
 
   const std::string& name() const { return input_.name(); }
   Index number() const { return reader_.get_file_line(); }
@@ -64,15 +68,19 @@ class TableReader::Lines {
     }
     if (line == nullptr) return std::nullopt;
     const std::string_view text = line;
-    if (!is_utf8(text)) throw Error("{}, line {}: the encoding is not UTF-8; save the file as CSV in UTF-8", name(), number());
+    if (!is_utf8(text))
+      throw Error("{}, line {}: the encoding is not UTF-8; save the file as CSV in UTF-8", name(), number());
     return text;
   }
 
   /// LineReader overwrites both bytes of a CRLF with NUL, which the source never passes on.
-  static std::string_view ending_of(std::string_view line) { return *(line.data() + line.size() + 1) == 0 ? "\r\n" : "\n"; }
+  static std::string_view ending_of(std::string_view line) {
+    return *(line.data() + line.size() + 1) == 0 ? "\r\n" : "\n";
+  }
 
   [[noreturn]] void too_long(Index line) const {
-    throw Error("{}, line {}: the row is longer than the limit of {} MB; is a quote left open?", name(), line, limits::record_bytes / 1'000'000);
+    throw Error("{}, line {}: the row is longer than the limit of {} MB; is a quote left open?", name(), line,
+                limits::record_bytes / 1'000'000);
   }
 
  private:
@@ -102,7 +110,8 @@ bool TableReader::append_record(Records& records, std::string_view separators) {
     const std::string_view ending = Lines::ending_of(*line);
     line = lines_->next();
     if (!line) throw Error("{}, line {}: a double quote is never closed", lines_->name(), entry.line);
-    for (const std::string_view piece : {ending, *line}) records.text.insert(records.text.end(), piece.begin(), piece.end());
+    for (const std::string_view piece : {ending, *line})
+      records.text.insert(records.text.end(), piece.begin(), piece.end());
     entry.size = std::ssize(records.text) - entry.begin;
   }
   lines_->too_long(entry.line);

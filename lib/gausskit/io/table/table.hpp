@@ -30,7 +30,9 @@ struct Records {
   std::vector<Entry> entries;
 
   Index size() const { return std::ssize(entries); }
-  std::string_view operator[](Index i) const { return {text.data() + entries[i].begin, static_cast<size_t>(entries[i].size)}; }
+  std::string_view operator[](Index i) const {
+    return {text.data() + entries[i].begin, static_cast<size_t>(entries[i].size)};
+  }
   void add(std::string_view record, Index line);
 };
 

@@ -17,7 +17,9 @@ void CsvText::separate() {
 
 CsvText& CsvText::text(std::string_view cell) {
   separate();
-  const auto special = [&](char c) { return c == dialect_.separator || c == '"' || c == '\n' || c == '\r' || c == '\t'; };
+  const auto special = [&](char c) {
+    return c == dialect_.separator || c == '"' || c == '\n' || c == '\r' || c == '\t';
+  };
   const bool quoted = std::ranges::any_of(cell, special) || cell.starts_with(' ') || cell.ends_with(' ');
   if (quoted) text_ += '"';
   if (starts_formula(cell) && !any_number(cell)) text_ += '\'';
@@ -43,7 +45,8 @@ CsvText& CsvText::row(const Table& table, Index row) {
 CsvText& CsvText::number(double value) {
   if (!std::isfinite(value)) throw Error("a result is too large to compute; check the units of the input");
   std::array<char, 32> digits;
-  char* const end = fmt::format_to(digits.data(), FMT_COMPILE("{}"), value + 0.0);  // Adding 0 turns -0 into 0.
+  char* const end =
+      fmt::format_to(digits.data(), FMT_COMPILE("{}"), value + 0.0);  // Adding 0 turns -0 into 0.
   if (dialect_.decimal_comma) {
     std::replace(digits.data(), end, '.', ',');
     return text({digits.data(), end});
@@ -64,7 +67,8 @@ std::string CsvText::take() {
   return std::exchange(text_, {});
 }
 
-void write_items(Output& output, Index count, Index cells, const std::function<void(Index, CsvText&)>& format, const Dialect& dialect) {
+void write_items(Output& output, Index count, Index cells, const std::function<void(Index, CsvText&)>& format,
+                 const Dialect& dialect) {
   const Index block = 1 + 10'000 / std::max<Index>(cells, 1);
   const Index round = 16 * block * thread_count();
   for (Index start = 0; start < count; start += round) {
@@ -80,7 +84,8 @@ void write_items(Output& output, Index count, Index cells, const std::function<v
 }
 
 void write_rows(Output& output, const MatrixView& values) {
-  write_items(output, values.rows(), values.cols(), [&](Index row, CsvText& text) { text.numbers(values.row(row)).end_row(); });
+  write_items(output, values.rows(), values.cols(),
+              [&](Index row, CsvText& text) { text.numbers(values.row(row)).end_row(); });
 }
 
 }  // namespace gausskit

@@ -38,7 +38,8 @@ class CsvText {
 };
 
 /// Formats items 0 ... count - 1, each of about `cells` cells, on all threads, and writes them in order.
-void write_items(Output& output, Index count, Index cells, const std::function<void(Index, CsvText&)>& format, const Dialect& dialect = {});
+void write_items(Output& output, Index count, Index cells, const std::function<void(Index, CsvText&)>& format,
+                 const Dialect& dialect = {});
 
 /// A matrix, row by row.
 void write_rows(Output& output, const MatrixView& values);

@@ -22,8 +22,8 @@ Marginals predict_in_batches(const Points& points, bool with_variance,
   return all;
 }
 
-Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Matrix& centres, const Solution& solution,
-                           Matrix* cross) {
+Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Matrix& centres,
+                           const Solution& solution, Matrix* cross) {
   Vector sum = Vector::Zero(points.size());
   for (Index j = 0; j < points.basis.cols(); ++j) sum += solution.coefficients(j) * points.basis.col(j);
   if (cross != nullptr) cross->resize(points.size(), centres.rows());
@@ -38,7 +38,8 @@ Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Mat
 
 void require_joint_memory(Index points) {
   const auto size = static_cast<double>(points);
-  require_memory(3 * 8 * size * size, fmt::format("the joint covariance of {} query rows", points), "use fewer rows");
+  require_memory(3 * 8 * size * size, fmt::format("the joint covariance of {} query rows", points),
+                 "use fewer rows");
 }
 
 }  // namespace gausskit

@@ -11,10 +11,12 @@ namespace gausskit {
 constexpr Index kBatch = 192;
 
 /// Applies `predict` to batches of exactly kBatch points, on all threads.
-Marginals predict_in_batches(const Points& points, bool with_variance, const std::function<Marginals(const Points&)>& predict);
+Marginals predict_in_batches(const Points& points, bool with_variance,
+                             const std::function<Marginals(const Points&)>& predict);
 
 /// basis β + Σⱼ k(x, centreⱼ) weightⱼ. Unless it is null, `cross` gets each k(x, centreⱼ).
-Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Matrix& centres, const Solution& solution, Matrix* cross);
+Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Matrix& centres,
+                           const Solution& solution, Matrix* cross);
 
 /// Throws unless the dense covariance of `points` points, and its root, fit in memory.
 void require_joint_memory(Index points);

@@ -42,7 +42,8 @@ KernelContraction contract_tile_row(const Kernel& kernel, const Matrix& inputs, 
           const Pack derivative = strip.derivative(g, p);
           trace = xsimd::fma(derivative, Pack::load_aligned(weights + g * kLanes), trace);
           mirrored = xsimd::fma(derivative, Pack::load_aligned(&own_alpha(g * kLanes)), mirrored);
-          xsimd::fma(derivative, other_alpha, Pack::load_aligned(products + g * kLanes)).store_aligned(products + g * kLanes);
+          xsimd::fma(derivative, other_alpha, Pack::load_aligned(products + g * kLanes))
+              .store_aligned(products + g * kLanes);
         }
         traces[p] += trace;
         share.products(other + j, p) = lane_sum(mirrored);
@@ -62,7 +63,8 @@ KernelContraction contract_derivatives(const Kernel& kernel, const Matrix& input
   std::vector<KernelContraction> shares(block_count(n, kTile));
   parallel_for(std::ssize(shares), [&](Index task) {
     const Index row = std::ssize(shares) - 1 - task;  // Longest first.
-    shares[row] = contract_tile_row(kernel, inputs, upper, alpha, row * kTile, std::min(kTile, n - row * kTile));
+    shares[row] =
+        contract_tile_row(kernel, inputs, upper, alpha, row * kTile, std::min(kTile, n - row * kTile));
   });
   KernelContraction total{Vector::Zero(kernel.parameter_count()), Matrix::Zero(n, kernel.parameter_count())};
   for (const KernelContraction& share : shares) {
@@ -91,7 +93,8 @@ std::optional<double> ExactLikelihood::evaluate(const Hyperparameters& hyperpara
   kernel_lower(hyperparameters.kernel, data_.inputs, covariance);
   covariance.diagonal() += hyperparameters.noise_variances(data_);
   const Vector rounding = 8 * std::numeric_limits<double>::epsilon() * covariance.diagonal();
-  if (!factorize(covariance) || (covariance.diagonal().array().square() < rounding.array()).any()) return std::nullopt;
+  if (!factorize(covariance) || (covariance.diagonal().array().square() < rounding.array()).any())
+    return std::nullopt;
 
   Matrix white(n, data_.basis.cols() + 1);
   white << data_.basis, data_.targets;
@@ -99,8 +102,9 @@ std::optional<double> ExactLikelihood::evaluate(const Hyperparameters& hyperpara
   white_basis_ = white.leftCols(data_.basis.cols());
   mean_ = MeanEstimate::from_whitened(white_basis_, white.rightCols(1));
   const Vector residual = white.rightCols(1) - white_basis_ * mean_.coefficients();
-  solution_ = {-0.5 * (residual.squaredNorm() + log_determinant(covariance) + static_cast<double>(n) * kLogTwoPi),
-               mean_.coefficients(), solve_upper(covariance, residual)};
+  solution_ = {
+      -0.5 * (residual.squaredNorm() + log_determinant(covariance) + static_cast<double>(n) * kLogTwoPi),
+      mean_.coefficients(), solve_upper(covariance, residual)};
   if (!std::isfinite(solution_.log_likelihood)) return std::nullopt;
   return solution_.log_likelihood;
 }

@@ -38,7 +38,8 @@ struct KernelContraction {
   Matrix products;
 };
 /// With W = U Uᵀ for an upper triangular U. Neither W nor any ∂K is ever stored whole.
-KernelContraction contract_derivatives(const Kernel& kernel, const Matrix& inputs, const MatrixView& upper, const Vector& alpha);
+KernelContraction contract_derivatives(const Kernel& kernel, const Matrix& inputs, const MatrixView& upper,
+                                       const Vector& alpha);
 
 /// The diagonal of U Uᵀ for an upper triangular U.
 Vector gram_diagonal(const MatrixView& upper);

@@ -15,7 +15,8 @@ namespace {
 
 class ExactPosterior : public Posterior {
  public:
-  ExactPosterior(const Observations& data, const Hyperparameters& hyperparameters, Solution solution, bool with_variance)
+  ExactPosterior(const Observations& data, const Hyperparameters& hyperparameters, Solution solution,
+                 bool with_variance)
       : inputs_(data.inputs), kernel_(hyperparameters.kernel), solution_(std::move(solution)) {
     if (!with_variance) return;
     fit_.emplace(data);
@@ -23,7 +24,8 @@ class ExactPosterior : public Posterior {
     Hyperparameters safer = hyperparameters;
     for (int attempt = 0; !fit_->evaluate(safer); ++attempt) {
       if (attempt == 3) throw Error("the model's covariance is singular; fit it again");
-      safer.jitter_sd = std::max(3 * safer.jitter_sd, 1e-7 * std::sqrt(kernel_diagonal(kernel_, inputs_).maxCoeff()));
+      safer.jitter_sd =
+          std::max(3 * safer.jitter_sd, 1e-7 * std::sqrt(kernel_diagonal(kernel_, inputs_).maxCoeff()));
     }
   }
 
@@ -31,7 +33,8 @@ class ExactPosterior : public Posterior {
     return predict_in_batches(points, fit_.has_value(), [&](const Points& batch) -> Marginals {
       if (!fit_) return {weighted_kernel_sum(kernel_, batch, inputs_, solution_, nullptr), {}};
       Matrix white;
-      Marginals result{weighted_kernel_sum(kernel_, batch, inputs_, solution_, &white), kernel_diagonal(kernel_, batch.inputs)};
+      Marginals result{weighted_kernel_sum(kernel_, batch, inputs_, solution_, &white),
+                       kernel_diagonal(kernel_, batch.inputs)};
       solve_rows(fit_->factor(), white);
       for (Index j = 0; j < white.cols(); ++j) result.variance -= white.col(j).cwiseAbs2();
       result.variance += mean_uncertainty(batch, white).rowwise().squaredNorm();
@@ -44,7 +47,9 @@ class ExactPosterior : public Posterior {
     require_joint_memory(m);
     Matrix white;
     Gaussian result{weighted_kernel_sum(kernel_, points, inputs_, solution_, &white), Matrix::Zero(m, m)};
-    parallel_blocks(m, kBatch, [&](Index first, Index count) { solve_rows(fit_->factor(), white.middleRows(first, count)); });
+    parallel_blocks(m, kBatch, [&](Index first, Index count) {
+      solve_rows(fit_->factor(), white.middleRows(first, count));
+    });
     kernel_lower(kernel_, points.inputs, result.covariance);
     add_gram(result.covariance, white, -1);
     add_gram(result.covariance, mean_uncertainty(points, white));
@@ -64,7 +69,8 @@ class ExactPosterior : public Posterior {
   /// `white` has a row L⁻¹ k(x) per point.
   Matrix mean_uncertainty(const Points& points, const Matrix& white) const {
     Matrix unexplained = points.basis;
-    for (Index j = 0; j < unexplained.cols(); ++j) unexplained.col(j).noalias() -= white * fit_->white_basis().col(j);
+    for (Index j = 0; j < unexplained.cols(); ++j)
+      unexplained.col(j).noalias() -= white * fit_->white_basis().col(j);
     return fit_->mean_estimate().uncertainty_root(unexplained);
   }
 
@@ -80,7 +86,8 @@ class ExactMethod : public Method {
 
   void check(Index rows) const override {
     const auto n = static_cast<double>(rows);
-    require_memory(1.5 * 8 * n * n, fmt::format("--method exact on {} rows", rows), "fit a subsample of the rows");
+    require_memory(1.5 * 8 * n * n, fmt::format("--method exact on {} rows", rows),
+                   "fit a subsample of the rows");
   }
 
   Indices stages(Index rows) const override {
@@ -89,7 +96,8 @@ class ExactMethod : public Method {
     return sizes;
   }
 
-  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t seed) const override {
+  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
+                                         std::uint64_t seed) const override {
     if (rows >= data.size()) return std::make_unique<ExactLikelihood>(data);
     Indices chosen = Random(seed).permutation(data.size());
     chosen.resize(rows);
@@ -98,7 +106,8 @@ class ExactMethod : public Method {
 
   std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters,
                                        const Solution& solution, bool with_variance) const override {
-    if (solution.weights.size() != data.size()) throw Error("the model is damaged: its weights do not match its rows");
+    if (solution.weights.size() != data.size())
+      throw Error("the model is damaged: its weights do not match its rows");
     if (with_variance) check(data.size());
     return std::make_unique<ExactPosterior>(data, hyperparameters, solution, with_variance);
   }

@@ -26,7 +26,9 @@ struct Observations : Points {
   /// The noise variance of each row, in units of noise_sd².
   Vector noise_shape;
 
-  Observations subset(const Indices& rows) const { return {Points::subset(rows), targets(rows), noise_shape(rows)}; }
+  Observations subset(const Indices& rows) const {
+    return {Points::subset(rows), targets(rows), noise_shape(rows)};
+  }
 };
 
 struct Hyperparameters {

@@ -6,7 +6,8 @@ namespace gausskit {
 
 MeanEstimate::MeanEstimate(const Matrix& precision, const Vector& projection)
     // The precision is a long sum, so its rounding error is well above one ulp.
-    : precision_(covariance_root(precision, 100 * precision.diagonal())), coefficients_(Vector::Zero(projection.size())) {
+    : precision_(covariance_root(precision, 100 * precision.diagonal())),
+      coefficients_(Vector::Zero(projection.size())) {
   coefficients_(precision_.pivots) =
       solve_upper(precision_.root(precision_.pivots, Eigen::all), precision_.whiten(projection)).col(0);
 }

@@ -14,8 +14,10 @@ class Method {
   /// The growing numbers of rows on which hyperparameters are learned.
   virtual Indices stages(Index rows) const = 0;
   /// The likelihood of `rows` of the rows, drawn at random; of all of them if there are no more.
-  virtual std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t seed) const = 0;
-  virtual std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters,
+  virtual std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
+                                                 std::uint64_t seed) const = 0;
+  virtual std::unique_ptr<Posterior> posterior(const Observations& data,
+                                               const Hyperparameters& hyperparameters,
                                                const Solution& solution, bool with_variance) const = 0;
 };
 

@@ -47,7 +47,8 @@ void kernel_block(const Kernel& kernel, const MatrixView& left, const MatrixView
 void kernel_lower(const Kernel& kernel, const MatrixView& points, MatrixRef out) {
   parallel_blocks(points.rows(), kTile, [&](Index first, Index count) {
     const Index rest = points.rows() - first;
-    kernel_block(kernel, points.bottomRows(rest), points.middleRows(first, count), out.block(first, first, rest, count));
+    kernel_block(kernel, points.bottomRows(rest), points.middleRows(first, count),
+                 out.block(first, first, rest, count));
   });
 }
 

@@ -30,7 +30,9 @@ class KernelStrip {
 
   Index group_count() const { return points_.group_count(); }
   const Pack& value(Index group) const { return values_[group]; }
-  const Pack& derivative(Index group, Index parameter) const { return derivatives_[group * stride_ + parameter]; }
+  const Pack& derivative(Index group, Index parameter) const {
+    return derivatives_[group * stride_ + parameter];
+  }
   Eigen::Map<const Vector> values() const { return {reinterpret_cast<const double*>(values_.data()), size_}; }
 
  private:

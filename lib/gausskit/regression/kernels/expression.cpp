@@ -25,7 +25,8 @@ class KernelParser {
 
  private:
   [[noreturn]] void fail(std::string_view expected) const {
-    throw UsageError("kernel: expected {} {}", expected, rest_.empty() ? "at the end" : "before " + quote(rest_));
+    throw UsageError("kernel: expected {} {}", expected,
+                     rest_.empty() ? "at the end" : "before " + quote(rest_));
   }
 
   void skip_spaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }

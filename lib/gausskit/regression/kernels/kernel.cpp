@@ -36,7 +36,9 @@ bool fixes_a_column_scale(const KernelExpression& term) {
   return false;
 }
 
-bool is_amplitude(const KernelParameter& parameter) { return parameter.type == parameter.term->parameters.data(); }
+bool is_amplitude(const KernelParameter& parameter) {
+  return parameter.type == parameter.term->parameters.data();
+}
 
 std::string format_term(const Kernel& kernel, const KernelNode& term, const Columns& columns,
                         std::optional<int> digits) {
@@ -78,10 +80,12 @@ Kernel::Kernel(const KernelExpression& expression, const Columns& columns, const
   reciprocals_ = values_.cwiseInverse();
 }
 
-KernelNode Kernel::bind(const KernelExpression& expression, const Columns& columns, const ColumnScales* scales) {
+KernelNode Kernel::bind(const KernelExpression& expression, const Columns& columns,
+                        const ColumnScales* scales) {
   KernelNode node{.op = expression.op, .type = expression.type, .first = parameter_count()};
   if (expression.op == KernelOperator::Term) bind_term(expression, columns, scales, node);
-  for (const KernelExpression& child : expression.children) node.children.push_back(bind(child, columns, scales));
+  for (const KernelExpression& child : expression.children)
+    node.children.push_back(bind(child, columns, scales));
   node.last = parameter_count();
   if (node.op == KernelOperator::Product) fix_spare_amplitudes(node);
   return node;
@@ -133,7 +137,8 @@ void Kernel::fix_spare_amplitudes(const KernelNode& product) {
            (factor.first < factor.last && parameters_[factor.first].kind != Setting::Kind::LeftOut);
   };
   auto carrier = std::ranges::find_if(product.children, carries);
-  if (carrier == product.children.end()) carrier = std::ranges::find(product.children, &kLinear, &KernelNode::type);
+  if (carrier == product.children.end())
+    carrier = std::ranges::find(product.children, &kLinear, &KernelNode::type);
   if (carrier == product.children.end()) carrier = product.children.begin();
   for (const KernelNode& factor : product.children) {
     if (&factor == &*carrier || carries(factor)) continue;
@@ -150,8 +155,8 @@ void Kernel::set_values(const Vector& values) {
 
 void Kernel::evaluate(std::span<const PackPair> pairs, Pack* values, Pack* derivatives) const {
   for (Index first = 0; first < std::ssize(pairs); first += kPairsPerPass) {
-    evaluate_node(root_, pairs.subspan(first, std::min(kPairsPerPass, std::ssize(pairs) - first)), values + first,
-                  derivatives == nullptr ? nullptr : derivatives + first * parameter_count());
+    evaluate_node(root_, pairs.subspan(first, std::min(kPairsPerPass, std::ssize(pairs) - first)),
+                  values + first, derivatives == nullptr ? nullptr : derivatives + first * parameter_count());
   }
 }
 
@@ -159,8 +164,8 @@ void Kernel::evaluate_node(const KernelNode& node, std::span<const PackPair> pai
                            Pack* derivatives) const {
   const Index stride = parameter_count();
   if (node.op == KernelOperator::Term) {
-    node.type->evaluate({pairs, node.columns, values_.data() + node.first, reciprocals_.data() + node.first, values,
-                         derivatives == nullptr ? nullptr : derivatives + node.first, stride});
+    node.type->evaluate({pairs, node.columns, values_.data() + node.first, reciprocals_.data() + node.first,
+                         values, derivatives == nullptr ? nullptr : derivatives + node.first, stride});
     return;
   }
   evaluate_node(node.children[0], pairs, values, derivatives);

@@ -50,10 +50,12 @@ class Kernel {
 
  private:
   KernelNode bind(const KernelExpression& expression, const Columns& columns, const ColumnScales* scales);
-  void bind_term(const KernelExpression& term, const Columns& columns, const ColumnScales* scales, KernelNode& node);
+  void bind_term(const KernelExpression& term, const Columns& columns, const ColumnScales* scales,
+                 KernelNode& node);
   void add_parameter(const KernelParameter& parameter, double value);
   void fix_spare_amplitudes(const KernelNode& product);
-  void evaluate_node(const KernelNode& node, std::span<const PackPair> pairs, Pack* values, Pack* derivatives) const;
+  void evaluate_node(const KernelNode& node, std::span<const PackPair> pairs, Pack* values,
+                     Pack* derivatives) const;
 
   KernelNode root_{};
   std::vector<KernelParameter> parameters_;

@@ -31,7 +31,8 @@ void evaluate_constant(const TermCall& call) {
 
 }  // namespace
 
-const TermType kLinear{"linear", {{"sd", Role::Slope, true}, {"offset", Role::Offset, true}}, evaluate_linear};
+const TermType kLinear{
+    "linear", {{"sd", Role::Slope, true}, {"offset", Role::Offset, true}}, evaluate_linear};
 const TermType kConstant{"constant", {{"sd", Role::Amplitude, false}}, evaluate_constant, false};
 
 }  // namespace gausskit

@@ -48,7 +48,9 @@ struct TermCall {
   Index width() const { return std::ssize(columns); }
   Pack* derivatives_of(Index pair) const { return derivatives + pair * stride; }
   /// Subtract before squaring: with timestamps near 1e9, |a|² + |b|² - 2ab loses every digit.
-  Pack difference(Index pair, Index c) const { return pairs[pair].left[columns[c]] - pairs[pair].right[columns[c]]; }
+  Pack difference(Index pair, Index c) const {
+    return pairs[pair].left[columns[c]] - pairs[pair].right[columns[c]];
+  }
 };
 
 struct TermType {

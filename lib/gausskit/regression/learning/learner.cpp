@@ -19,9 +19,14 @@ constexpr double kLeastLearningNoise = 1e-5;
 
 }  // namespace
 
-Learner::Learner(const Observations& data, const Columns& columns, const Method& method, const LearningOptions& options,
-                 const Monitor& monitor)
-    : data_(data), columns_(columns), method_(method), options_(options), monitor_(monitor), scales_(data),
+Learner::Learner(const Observations& data, const Columns& columns, const Method& method,
+                 const LearningOptions& options, const Monitor& monitor)
+    : data_(data),
+      columns_(columns),
+      method_(method),
+      options_(options),
+      monitor_(monitor),
+      scales_(data),
       stages_(method.stages(data.size())) {}
 
 void Learner::enter_stage(Index stage) {
@@ -44,7 +49,8 @@ Objective Learner::objective(const ParameterSpace& space, bool with_prior) {
     if (stage_ + 1 == std::ssize(stages_)) ++evaluations_;
     const double within = 1 - std::pow(0.8, static_cast<double>(evaluations_in_stage_++));
     const auto before = static_cast<double>(stage_ == 0 ? 0 : stages_[stage_ - 1]);
-    monitor_.progress("fitting", std::lerp(before, static_cast<double>(stage_rows()), within) / static_cast<double>(stages_.back()));
+    monitor_.progress("fitting", std::lerp(before, static_cast<double>(stage_rows()), within) /
+                                     static_cast<double>(stages_.back()));
     auto result = likelihood_->evaluate(space.at(point));
     if (result && with_prior) *result += space.log_prior(point);
     return result;
@@ -70,12 +76,16 @@ Candidate Learner::ascend(const ParameterSpace& space, Vector start, bool with_p
       }
     }
   }
-  throw Error("the covariance is singular for this kernel; give a larger --noise-sd, a smaller sd or a rougher kernel");
+  throw Error(
+      "the covariance is singular for this kernel; give a larger --noise-sd, a smaller sd or a rougher "
+      "kernel");
 }
 
 // The prior guides every rough climb, with --prior none too: without it a subsample sends lengths
 // to where the gradient vanishes.
-Candidate Learner::climb(const ParameterSpace& space, const Vector& start) { return ascend(space, start, true, kRoughTolerance); }
+Candidate Learner::climb(const ParameterSpace& space, const Vector& start) {
+  return ascend(space, start, true, kRoughTolerance);
+}
 
 Candidate Learner::best_start(const ParameterSpace& space) {
   const Objective function = objective(space, true);
@@ -87,7 +97,8 @@ Candidate Learner::best_start(const ParameterSpace& space) {
     }
   }
   std::ranges::stable_sort(leaders, std::greater(), &Ascent::value);
-  const bool periodic = std::ranges::any_of(space.variables(), [](const Variable& v) { return v.role == Role::Period; });
+  const bool periodic =
+      std::ranges::any_of(space.variables(), [](const Variable& v) { return v.role == Role::Period; });
   Candidate best = climb(space, leaders[0].point);
   for (Index i = 1; i < std::min<Index>(std::ssize(leaders), periodic ? 4 : 2); ++i) {
     // A start far below the leader's is in the same basin or a worse one.
@@ -119,11 +130,13 @@ Candidate Learner::explore(const KernelExpression& kernel) {
 }
 
 Candidate Learner::finish(Candidate candidate) {
-  while (stage_ + 1 < std::ssize(stages_)) candidate = next_stage(candidate, stage_ + 2 == std::ssize(stages_));
+  while (stage_ + 1 < std::ssize(stages_))
+    candidate = next_stage(candidate, stage_ + 2 == std::ssize(stages_));
   const ParameterSpace& space = candidate.space;
   Candidate best = ascend(space, candidate.ascent.point, options_.weak_prior, kFinalTolerance);
   for (Index restart = 0; restart < options_.restarts; ++restart) {
-    Candidate other = ascend(space, random_start(space, best.ascent.point, options_.seed, restart), options_.weak_prior, kFinalTolerance);
+    Candidate other = ascend(space, random_start(space, best.ascent.point, options_.seed, restart),
+                             options_.weak_prior, kFinalTolerance);
     best.ascent.ended_at_point = false;
     if (other.ascent.value > best.ascent.value) best = std::move(other);
   }

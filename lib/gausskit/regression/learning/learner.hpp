@@ -27,7 +27,8 @@ struct Candidate {
 /// compared cheaply and only the last few steps see every row.
 class Learner {
  public:
-  Learner(const Observations& data, const Columns& columns, const Method& method, const LearningOptions& options, const Monitor& monitor);
+  Learner(const Observations& data, const Columns& columns, const Method& method,
+          const LearningOptions& options, const Monitor& monitor);
 
   const DataScales& scales() const { return scales_; }
   const Columns& columns() const { return columns_; }

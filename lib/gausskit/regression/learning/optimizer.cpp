@@ -26,7 +26,9 @@ Vector damped_step(const Vector& gradient, const Matrix& curvature, double radiu
 Vector bounded_step(const Objective& objective, const Vector& point, const Slope& slope, double radius) {
   Indices moving = first_indices(point.size());
   Vector step = slope.gradient;
-  const auto blocked = [&](Index i) { return step(i) > 0 ? point(i) >= objective.upper(i) : point(i) <= objective.lower(i); };
+  const auto blocked = [&](Index i) {
+    return step(i) > 0 ? point(i) >= objective.upper(i) : point(i) <= objective.lower(i);
+  };
   std::erase_if(moving, blocked);
   do {
     step.setZero();

@@ -15,7 +15,9 @@ constexpr double kAmplitudePriorSd = 0.75;
 /// For what the data give little hint of, such as the share of one term in a sum.
 constexpr double kVaguePriorSd = 1.5;
 
-double root_mean_square(const Vector& values) { return std::sqrt(values.squaredNorm() / static_cast<double>(values.size())); }
+double root_mean_square(const Vector& values) {
+  return std::sqrt(values.squaredNorm() / static_cast<double>(values.size()));
+}
 
 Vector all_values(const Hyperparameters& hyperparameters) {
   Vector values(hyperparameters.kernel.parameter_count() + 1);
@@ -35,7 +37,8 @@ double linear_spread(const Kernel& kernel, const KernelNode& term, Index c, cons
 
 DataScales::DataScales(const Observations& data)
     : columns(data.inputs),
-      residuals(data.targets - data.basis * MeanEstimate::from_whitened(data.basis, data.targets).coefficients()),
+      residuals(data.targets -
+                data.basis * MeanEstimate::from_whitened(data.basis, data.targets).coefficients()),
       signal(root_mean_square(residuals)),
       spread(root_mean_square(residuals.array() - residuals.mean())),
       flat(signal <= 1e-12 * root_mean_square(data.targets)) {
@@ -43,17 +46,24 @@ DataScales::DataScales(const Observations& data)
   if (flat || spread <= 1e-12 * signal) spread = signal;
 }
 
-ParameterSpace::ParameterSpace(Hyperparameters base, bool learn_noise, const DataScales& scales) : base_(std::move(base)) {
+ParameterSpace::ParameterSpace(Hyperparameters base, bool learn_noise, const DataScales& scales)
+    : base_(std::move(base)) {
   Vector values = base_.kernel.values();
   for (Index p = 0; p < values.size(); ++p) {
     const KernelParameter& entry = base_.kernel.parameters()[p];
-    if (entry.type->role == Role::Offset && entry.kind == Setting::Kind::LeftOut) values(p) = scales.columns.mean(*entry.column);
+    if (entry.type->role == Role::Offset && entry.kind == Setting::Kind::LeftOut)
+      values(p) = scales.columns.mean(*entry.column);
   }
   base_.kernel.set_values(values);
   add_node(base_.kernel.root(), scales.signal, kAmplitudePriorSd, scales);
   if (learn_noise) {
-    variables_.push_back({.entries = {values.size()}, .role = Role::Amplitude, .typical = std::sqrt(0.1) * scales.spread,
-                          .prior_sd = kAmplitudePriorSd, .lower = std::log(1e-5), .upper = std::log(1e2), .started = false});
+    variables_.push_back({.entries = {values.size()},
+                          .role = Role::Amplitude,
+                          .typical = std::sqrt(0.1) * scales.spread,
+                          .prior_sd = kAmplitudePriorSd,
+                          .lower = std::log(1e-5),
+                          .upper = std::log(1e2),
+                          .started = false});
   }
   const Vector start = origin();
   for (Index v = 0; v < size(); ++v) {
@@ -77,7 +87,8 @@ double ParameterSpace::fixed_amplitude(const KernelNode& node, const DataScales&
   return size;
 }
 
-void ParameterSpace::add_node(const KernelNode& node, double amplitude, double amplitude_sd, const DataScales& scales) {
+void ParameterSpace::add_node(const KernelNode& node, double amplitude, double amplitude_sd,
+                              const DataScales& scales) {
   if (node.op == KernelOperator::Term) add_term(node, amplitude, amplitude_sd, scales);
   if (node.op == KernelOperator::Sum) {
     const double share = amplitude / std::sqrt(static_cast<double>(node.children.size()));
@@ -93,7 +104,8 @@ void ParameterSpace::add_node(const KernelNode& node, double amplitude, double a
   }
 }
 
-void ParameterSpace::add_term(const KernelNode& term, double amplitude, double amplitude_sd, const DataScales& scales) {
+void ParameterSpace::add_term(const KernelNode& term, double amplitude, double amplitude_sd,
+                              const DataScales& scales) {
   const double root_width = std::sqrt(static_cast<double>(term.columns.size()));
   const size_t before = variables_.size();
   for (Index p = term.first; p < term.last; ++p) {
@@ -101,14 +113,21 @@ void ParameterSpace::add_term(const KernelNode& term, double amplitude, double a
     const Role role = entry.type->role;
     const bool started = entry.kind == Setting::Kind::Start;
     if (entry.kind == Setting::Kind::Fixed || (role == Role::Offset && !started)) continue;
-    const double column_sd = entry.column && !scales.columns.is_constant(*entry.column) ? scales.columns.sd(*entry.column) : 1;
-    Variable variable{.entries = {p}, .role = role, .typical = 1, .prior_sd = kVaguePriorSd,
-                      .lower = std::log(1e-6), .upper = std::log(1e5), .started = started};
+    const double column_sd =
+        entry.column && !scales.columns.is_constant(*entry.column) ? scales.columns.sd(*entry.column) : 1;
+    Variable variable{.entries = {p},
+                      .role = role,
+                      .typical = 1,
+                      .prior_sd = kVaguePriorSd,
+                      .lower = std::log(1e-6),
+                      .upper = std::log(1e5),
+                      .started = started};
     switch (role) {
       case Role::Slope:
       case Role::Amplitude:
         variable.typical = amplitude;
-        if (role == Role::Slope) variable.typical /= root_width * linear_spread(base_.kernel, term, p - term.first, scales.columns);
+        if (role == Role::Slope)
+          variable.typical /= root_width * linear_spread(base_.kernel, term, p - term.first, scales.columns);
         variable.prior_sd = amplitude_sd;
         variable.upper = std::log(1e3);
         break;
@@ -138,7 +157,9 @@ void ParameterSpace::add_term(const KernelNode& term, double amplitude, double a
     // A shared value is typical of the geometric mean of its columns.
     Variable& shared = variables_.back();
     shared.entries.push_back(p);
-    if (role != Role::Offset) shared.typical *= std::pow(variable.typical / shared.typical, 1.0 / static_cast<double>(shared.entries.size()));
+    if (role != Role::Offset)
+      shared.typical *=
+          std::pow(variable.typical / shared.typical, 1.0 / static_cast<double>(shared.entries.size()));
   }
 }
 
@@ -154,8 +175,9 @@ Hyperparameters ParameterSpace::at(const Vector& point) const {
   Vector values = all_values(base_);
   for (Index v = 0; v < size(); ++v) {
     const Variable& variable = variables_[v];
-    values(variable.entries).setConstant(variable.role == Role::Offset ? variable.typical + variable.unit * point(v)
-                                                                       : variable.typical * std::exp(point(v)));
+    values(variable.entries)
+        .setConstant(variable.role == Role::Offset ? variable.typical + variable.unit * point(v)
+                                                   : variable.typical * std::exp(point(v)));
   }
   Hyperparameters result = base_;
   result.kernel.set_values(values.head(values.size() - 1));
@@ -168,7 +190,8 @@ Vector ParameterSpace::locate(const Hyperparameters& hyperparameters) const {
   return Vector::NullaryExpr(size(), [&](Index v) {
     const Variable& variable = variables_[v];
     const double value = values(variable.entries[0]);
-    return variable.role == Role::Offset ? (value - variable.typical) / variable.unit : std::log(value / variable.typical);
+    return variable.role == Role::Offset ? (value - variable.typical) / variable.unit
+                                         : std::log(value / variable.typical);
   });
 }
 
@@ -206,16 +229,18 @@ Names ParameterSpace::bound_warnings(const Vector& point, const Columns& columns
     if (!low && point(v) < variable.upper - 1e-6) continue;
     const double value = values(variable.entries[0]);
     if (is_noise(variable)) {
-      warnings.push_back(fmt::format("noise_sd ended on its {} bound, {:.3g}{}", low ? "lower" : "upper", value,
-                                     low ? "; if the data have no noise, say --noise-sd 0" : ""));
+      warnings.push_back(fmt::format("noise_sd ended on its {} bound, {:.3g}{}", low ? "lower" : "upper",
+                                     value, low ? "; if the data have no noise, say --noise-sd 0" : ""));
       continue;
     }
     const KernelParameter& entry = parameter(variable);
-    const bool stretches = variable.role == Role::Length || variable.role == Role::Decay || variable.role == Role::Shape;
+    const bool stretches =
+        variable.role == Role::Length || variable.role == Role::Decay || variable.role == Role::Shape;
     if (entry.column && (low ? variable.role == Role::Slope : stretches)) continue;
-    warnings.push_back(fmt::format("{} of {}{} ended on its {} bound, {:.3g}; another kernel or mean may suit the data better",
-                                   entry.type->name, entry.term->name, entry.column ? " for " + quote(columns[*entry.column].name) : "",
-                                   low ? "lower" : "upper", value));
+    warnings.push_back(fmt::format(
+        "{} of {}{} ended on its {} bound, {:.3g}; another kernel or mean may suit the data better",
+        entry.type->name, entry.term->name, entry.column ? " for " + quote(columns[*entry.column].name) : "",
+        low ? "lower" : "upper", value));
   }
   return warnings;
 }

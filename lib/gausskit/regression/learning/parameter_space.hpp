@@ -39,8 +39,12 @@ class ParameterSpace {
 
   const std::vector<Variable>& variables() const { return variables_; }
   Index size() const { return std::ssize(variables_); }
-  bool is_noise(const Variable& variable) const { return variable.entries[0] == base_.kernel.parameter_count(); }
-  const KernelParameter& parameter(const Variable& variable) const { return base_.kernel.parameters()[variable.entries[0]]; }
+  bool is_noise(const Variable& variable) const {
+    return variable.entries[0] == base_.kernel.parameter_count();
+  }
+  const KernelParameter& parameter(const Variable& variable) const {
+    return base_.kernel.parameters()[variable.entries[0]];
+  }
   Vector lower() const;
   Vector upper() const;
 

@@ -50,7 +50,8 @@ Vector background_power(const Vector& power) {
   Vector background(power.size());
   for (Index first = 0; first < power.size();) {
     const Index count = std::min(std::max(first, 8 * kOversampling), power.size() - first);
-    background.segment(first, count).setConstant(median_of({power.begin() + first, power.begin() + first + count}));
+    background.segment(first, count)
+        .setConstant(median_of({power.begin() + first, power.begin() + first + count}));
     first += count;
   }
   return background;

@@ -13,7 +13,8 @@ namespace {
 bool is_open(const Variable& variable, Role role) { return variable.role == role && !variable.started; }
 
 /// One point per rank of candidate period; just the origin where no period is open.
-std::vector<Vector> period_starts(const ParameterSpace& space, const Observations& data, const DataScales& scales) {
+std::vector<Vector> period_starts(const ParameterSpace& space, const Observations& data,
+                                  const DataScales& scales) {
   std::vector<Vector> starts = {space.origin()};
   std::map<Index, Index> earlier_terms;
   for (Index v = 0; v < space.size(); ++v) {
@@ -36,14 +37,16 @@ Vector with_lengths(const ParameterSpace& space, Vector point, double shortening
   std::map<Index, double> earlier_terms;
   for (Index v = 0; v < space.size(); ++v) {
     const Variable& variable = space.variables()[v];
-    if (is_open(variable, Role::Length)) point(v) = -shortening - 1.5 * earlier_terms[*space.parameter(variable).column]++;
+    if (is_open(variable, Role::Length))
+      point(v) = -shortening - 1.5 * earlier_terms[*space.parameter(variable).column]++;
   }
   return point;
 }
 
 }  // namespace
 
-std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, const Observations& data, const DataScales& scales) {
+std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, const Observations& data,
+                                                const DataScales& scales) {
   const auto& variables = space.variables();
   std::vector<double> shortenings = {0};
   std::map<Index, int> open_columns;

@@ -6,7 +6,8 @@ namespace gausskit {
 
 /// Starts that differ in their lengths and noise, in families that share their periods or, without
 /// periods, their lengths. The best of each family is worth comparing; the user's starts are kept.
-std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, const Observations& data, const DataScales& scales);
+std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, const Observations& data,
+                                                const DataScales& scales);
 
 /// A start drawn at random round the typical values, with the periods of `best`.
 Vector random_start(const ParameterSpace& space, const Vector& best, std::uint64_t seed, Index restart);

@@ -1,0 +1,10 @@
+find_package(doctest REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(unit-tests ${sources})
+set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD ON)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_options(unit-tests PRIVATE -O1)
+target_link_libraries(unit-tests PRIVATE gausskit doctest::doctest)
+add_test(NAME unit-tests COMMAND unit-tests)
