@@ -116,7 +116,7 @@ void run(Session& session, PredictRequest& request) {
   session.begin({request.model, request.query}, {request.covariance});
   const Model model = read_gp_model(*request.model);
   Query query(request.query, request.grids, session.decimal_mark());
-  query.layout()->require(names_of(model.data.columns));
+  query.require(names_of(model.data.columns));
   std::string header = extended_header(*query.layout(), request.columns.names(model.data.target));
   const Predictor predictor(model, !request.columns.mean_only);
 

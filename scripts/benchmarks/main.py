@@ -8,9 +8,16 @@ import tempfile
 from pathlib import Path
 
 import exact
+import imitation
 from harness import Bench, describe_machine
 
-SUITES = {"fit": exact.fit, "predict": exact.predict, "small": exact.small_samples}
+SUITES = {
+    "fit": exact.fit,
+    "predict": exact.predict,
+    "small": exact.small_samples,
+    "motions": imitation.accuracy,
+    "em": imitation.speed,
+}
 
 
 def main() -> None:

@@ -103,6 +103,38 @@ def test_a_period_is_found(method, seed):
     assert float(re.search(r"period=([\d.]+)", kernel)[1]) == pytest.approx(5, abs=0.03)
 
 
+def test_a_period_shorter_than_the_mean_spacing():
+    x = np.random.default_rng(0).uniform(0, 1000, 150)
+    assert (
+        fit("--kernel", "periodic", x=x, y=np.sin(2 * np.pi * x / 5) + 0.1 * wave(150, noise=1)["y"])[
+            "noise_sd"
+        ]
+        < 0.2
+    )
+
+
+def test_clusters_far_apart(method):
+    data = wave(80, noise=0.05)
+    assert fit(*method, x=data["x"] + 1e6 * (np.arange(80) % 2), y=data["y"])["noise_sd"] < 0.1
+
+
+def test_a_second_term_finds_the_detail_on_a_trend():
+    data = wave(200)
+    assert (
+        fit("--kernel", "rbf + rbf", x=data["x"], y=data["y"] + 30 * data["x"] ** 2 + np.sin(12 * data["x"]))[
+            "noise_sd"
+        ]
+        < 0.15
+    )
+
+
+def test_a_kernel_too_smooth_to_interpolate():
+    assert (
+        "cannot pass through"
+        in fit("--kernel", "rbf(sd=10, length=3)", "--noise-sd", 0, **wave())["warnings"][0]
+    )
+
+
 def test_a_periodic_kernel_on_two_columns_is_a_covariance():
     rng = np.random.default_rng(0)
     fit("--kernel", "periodic(sd=1, length=0.5, period=1)", "--noise-sd", 0.1, a=[0, 1], b=[0, 0.3], y=[1, 2])

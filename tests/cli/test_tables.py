@@ -40,6 +40,10 @@ SAME = {
     "numpy header": "# " + CLEAN,
     "pandas index": each_row(lambda i, row: f"{i},{row}", "," + HEAD),
     "r index": each_row(lambda i, row: f'"{i}",{row}', '"",' + HEAD),
+    "r write.table": each_row(lambda i, row: f'"{i}",{row}').replace(",", "\t"),
+    "empty column": each_row(lambda i, row: row + ",", HEAD + ",notes"),
+    "remarks": each_row(lambda i, row: ("," if i % 3 else "checked,") + row, "remarks," + HEAD),
+    "title as wide as the table": "Stops in May, line 4, north\n" + CLEAN,
     "rows that start with #": each_row(
         lambda i, row: f"#{'N/A' if i == 0 else 1042 + i},{row}", "ticket," + HEAD
     ),
@@ -56,6 +60,8 @@ REFUSED = {
     "thousands": ("x;y\n1,234;1\n2,500;2\n", "line 2, column 'x': '1,234' could"),
     "quoted thousands": ('x,y\n"1,234",1\n2,2\n', "thousands"),
     "point among decimal commas": ("x;y\n1.234;1,5\n2;2,5\n", "thousands"),
+    "thousands point": ("x;y\n1;1.200\n2;950\n", "thousands"),
+    "spaces for separators": ("x y\n1 2\n", "only one column"),
     "units row": (f"{HEAD}\nm/s,t,m\n" + "\n".join(ROWS), "units"),
     "totals row": (each_row(lambda i, row: f"s{i},{row}", "name," + HEAD) + "Total,1,2,3\n", "totals"),
     "bare totals row": (CLEAN + "22.625,175,5.125\n", "totals"),
@@ -121,6 +127,18 @@ def test_a_result_keeps_the_dialect_and_guards_formulas():
     text = run("gp-predict", "model.json", "--mean-only", stdin="note;x\n=1+1;-0,5\n'@a;2\n-;3\n").stdout
     assert re.fullmatch(r"note;x;y_mean\n'=1\+1;-0,5;-0,\d+\n'@a;2;0,\d+\n-;3;0,\d+\n", text)
     assert "'y_mean' already" in refusal("gp-predict", "model.json", stdin=text)
+
+
+def test_queries_of_one_column():
+    fit(**wave())
+    assert (
+        run("gp-predict", "model.json", stdin="x\n1,5\n").stdout.replace(",", ".").replace(";", ",")
+        == run("gp-predict", "model.json", stdin="x\n1.5\n").stdout
+    )
+    assert (
+        len(run("gp-predict", "model.json", "--missing", "skip", stdin='x\n1\n""\n4\n').stdout.splitlines())
+        == 4
+    )
 
 
 def test_grids():

@@ -76,9 +76,20 @@ TEST_CASE("density is marginal times conditional, and a product adds precisions"
                                               b.covariance.inverse() * b.mean)) < 1e-12);
 }
 
+TEST_CASE("the quick forms agree with the general ones") {
+  Random random(7);
+  const Gaussian a{random.normals(3), random_covariance(random, 3, 3)};
+  const Gaussian b{random.normals(3), random_covariance(random, 3, 2)};
+  const Gaussian3 quick = product(Gaussian3{a.mean, a.covariance}, Gaussian3{b.mean, b.covariance});
+  CHECK(relative_gap(quick.mean, product(a, b).mean) < 1e-10);
+  CHECK(relative_gap(quick.covariance, product(a, b).covariance) < 1e-10);
+  CHECK(relative_gap(conditional_on_first(a).gain, conditional(a, {0}).gain) < 1e-12);
+  CHECK(relative_gap(conditional_on_first(a).rest.covariance, conditional(a, {0}).rest.covariance) < 1e-12);
+}
+
 TEST_CASE("in a product, a certain coordinate wins") {
   const Gaussian both =
-      product({Vector{{1, 0}}, Matrix{{0, 0}, {0, 2}}}, {Vector{{5, 4}}, Matrix{{3, 0}, {0, 2}}});
+      product(Gaussian{Vector{{1, 0}}, Matrix{{0, 0}, {0, 2}}}, {Vector{{5, 4}}, Matrix{{3, 0}, {0, 2}}});
   CHECK(relative_gap(both.mean, Vector{{1, 2}}) < 1e-14);
   CHECK(relative_gap(both.covariance, Matrix{{0, 0}, {0, 1}}) < 1e-14);
 }

@@ -52,9 +52,12 @@ TEST_CASE("the optimiser finds a top inside its box and on its edge") {
 }
 
 TEST_CASE("rows count as copies only where all targets at their inputs repeat alike") {
-  const Dataset data{
-      {{"x"}}, Matrix{{1, 1, 2, 2, 2, 3, 3, 3, 3}}.transpose(), "y", Vector{{3, 3, 3, 3, 4, 3, 4, 3, 4}}};
-  CHECK(original_rows(data) == Indices{0, 0, 2, 3, 4, 5, 6, 5, 6});
+  Dataset data{{{"x"}}, Vector::LinSpaced(30, 10, 39), "y", Vector::LinSpaced(30, 10, 39), first_indices(30)};
+  data.inputs.topRows(9) << 1, 1, 2, 2, 2, 3, 3, 3, 3;
+  data.targets.head(9) << 3, 3, 3, 3, 4, 3, 4, 3, 4;
+  const Indices originals = original_rows(data);
+  CHECK(Indices(originals.begin(), originals.begin() + 10) == Indices{0, 0, 2, 3, 4, 5, 6, 5, 6, 9});
+  CHECK(original_rows(data.subset(first_indices(9))) == first_indices(9));
 }
 
 }  // namespace gausskit

@@ -13,6 +13,10 @@ constexpr Index kernel_terms = 64;
 constexpr Index kernel_depth = 16;
 constexpr Index kernel_parameters = 2'000;
 constexpr double grid_points = 1e10;
+constexpr Index frames = 100;
+constexpr Index extra_columns = 100;
+constexpr Index components = 10'000;
+constexpr Index reproduction_steps = 1'000'000;
 /// Squares and their products must stay finite.
 constexpr double magnitude = 1e70;
 

@@ -20,6 +20,28 @@ inline double lane_sum(const Pack& pack) {
   return lanes.sum();
 }
 
+/// 1 in the first `count` lanes and 0 in the rest.
+inline Pack leading_lanes(Index count) {
+  if (count >= kLanes) return 1;
+  Eigen::Array<double, kLanes, 1> lanes = Eigen::Array<double, kLanes, 1>::Zero();
+  lanes.head(count) = 1;
+  return Pack::load_unaligned(lanes.data());
+}
+
+/// Points in groups of kLanes, each group one pack per column. The last point fills the last group.
+class PackedPoints {
+ public:
+  explicit PackedPoints(const MatrixView& points);
+
+  Index group_count() const { return groups_; }
+  const Pack* group(Index g) const { return packs_.data() + g * columns_; }
+
+ private:
+  Index groups_;
+  Index columns_;
+  std::vector<Pack> packs_;
+};
+
 /// exp(-x) for x >= 0, to two ulps, and 0 below 1e-300. Covariances need none of the division and
 /// special cases of xsimd::exp, which take a third of a prediction's time.
 inline Pack exp_minus(const Pack& x) {

@@ -112,6 +112,8 @@ std::string suggest_name(const Names& names, std::string_view wanted) {
       nearest = &name;
     }
   }
+  if (nearest != nullptr && nearest->find(',') != std::string::npos)
+    return fmt::format("did you mean '\"{}\"'?", *nearest);
   if (nearest != nullptr) return fmt::format("did you mean {}?", quote(*nearest));
   return names.empty() ? "there are none" : fmt::format("choose from {}", list_names(names));
 }
@@ -124,7 +126,9 @@ Index require_name(const Names& names, std::string_view wanted, std::string_view
 std::string quote(std::string_view text) {
   size_t size = std::min<size_t>(text.size(), 60);
   while (size > 0 && size < text.size() && (text[size] & 0xC0) == 0x80) --size;  // Keep characters whole.
-  return fmt::format("'{}{}'", text.substr(0, size), size < text.size() ? "..." : "");
+  std::string shown(text.substr(0, size));
+  std::ranges::replace(shown, '\0', ' ');
+  return fmt::format("'{}{}'", shown, size < text.size() ? "..." : "");
 }
 
 std::string list_names(const Names& names) {

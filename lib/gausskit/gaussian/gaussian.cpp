@@ -1,5 +1,7 @@
 #include "gausskit/gaussian/gaussian.hpp"
 
+#include <Eigen/LU>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -89,9 +91,12 @@ Gaussian condition(const Gaussian& joint, const Indices& given, const Vector& va
   return result.rest;
 }
 
-Gaussian affine_map(const Gaussian& gaussian, const Matrix& a, const Vector& b) {
-  const Matrix covariance = multiply(multiply(a, gaussian.covariance), a.transpose());
-  return {a * gaussian.mean + b, covariance.selfadjointView<Eigen::Lower>()};
+Conditional conditional_on_first(const Gaussian& joint) {
+  const Index n = joint.size() - 1;
+  Conditional result{{joint.mean.tail(n), joint.covariance.bottomRightCorner(n, n)},
+                     joint.covariance.col(0).tail(n) / joint.covariance(0, 0)};
+  result.rest.covariance.noalias() -= result.gain.col(0) * joint.covariance.row(0).tail(n);
+  return result;
 }
 
 Gaussian product(const Gaussian& first, const Gaussian& second) {
@@ -101,6 +106,19 @@ Gaussian product(const Gaussian& first, const Gaussian& second) {
   joint.mean << first.mean - second.mean, first.mean;
   joint.covariance.topLeftCorner(n, n) += second.covariance;
   return condition(joint, first_indices(n), Vector::Zero(n));
+}
+
+Gaussian3 product(const Gaussian3& first, const Gaussian3& second) {
+  // The cofactor inverse is good to 1e-10 while the determinant is this far from cancelling.
+  const Eigen::Matrix3d sum = first.covariance + second.covariance;
+  if (sum.determinant() > 1e-6 * sum.diagonal().prod()) {
+    const Eigen::Matrix3d gain = first.covariance * sum.inverse();
+    const Eigen::Matrix3d covariance = gain * second.covariance;
+    return {first.mean + gain * (second.mean - first.mean), 0.5 * (covariance + covariance.transpose())};
+  }
+  const Gaussian general =
+      product(Gaussian{first.mean, first.covariance}, Gaussian{second.mean, second.covariance});
+  return {general.mean, general.covariance};
 }
 
 Matrix draw(const Vector& mean, const Matrix& root, Index count, std::uint64_t seed, Index first) {

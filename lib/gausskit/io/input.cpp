@@ -18,7 +18,8 @@ Input::Input(const std::string& path)
 Input::~Input() { close(descriptor_); }
 
 Index Input::read(char* buffer, Index size) {
-  Index filled = 0;
+  auto filled = static_cast<Index>(peeked_.copy(buffer, size));
+  peeked_.erase(0, filled);
   while (filled < size) {
     const ssize_t count = ::read(descriptor_, buffer + filled, size - filled);
     if (count == 0) break;
@@ -26,6 +27,13 @@ Index Input::read(char* buffer, Index size) {
     if (count > 0) filled += count;
   }
   return filled;
+}
+
+std::string_view Input::peek(Index size) {
+  std::string first(size, 0);
+  first.resize(read(first.data(), size));
+  peeked_ = std::move(first.append(peeked_));
+  return peeked_;
 }
 
 std::string Input::read_all(Index limit) {

@@ -17,11 +17,14 @@ class Input {
   const std::string& name() const { return name_; }
   /// Fills the buffer unless the input ends first. Returns the number of bytes.
   Index read(char* buffer, Index size);
+  /// The first bytes, which read() will still deliver.
+  std::string_view peek(Index size);
   std::string read_all(Index limit);
 
  private:
   std::string name_;
   int descriptor_;
+  std::string peeked_;
 };
 
 }  // namespace gausskit

@@ -62,16 +62,18 @@ class JsonBuilder : public nlohmann::json_sax<Json> {
     return add(std::move(members));
   }
 
-  bool parse_error(size_t position, const std::string& token, const Json::exception& /*error*/) override {
+  bool parse_error(size_t position, const std::string& /*token*/, const Json::exception& /*error*/) override {
     const std::string_view before = text_.substr(0, start_ + position - 1);
     if (before.size() == text_.size())
       throw Error("{}: the JSON ends too early; the file is truncated or damaged", file_);
     const size_t line_start = before.rfind('\n') + 1;
-    const std::string_view near =
-        std::string_view(token).substr(token.size() - std::min<size_t>(token.size(), 30));
+    const size_t from = std::max(line_start, before.size() - std::min<size_t>(before.size(), 20));
+    const std::string_view near = text_.substr(from, text_.find('\n', before.size()) - from);
     throw Error("{}, line {}, column {}: not valid JSON{}", file_, std::ranges::count(before, '\n') + 1,
                 before.size() - line_start + 1,
-                is_utf8(near) ? " at " + quote(near) : "; the encoding must be UTF-8");
+                is_utf8(text_) && text_.find('\0') == std::string_view::npos
+                    ? " near " + quote(trim(near))
+                    : "; the encoding must be UTF-8");
   }
 
  private:
@@ -216,6 +218,7 @@ Matrix JsonView::matrix(Index rows, Index columns) const {
   const std::vector<JsonView> all = elements();
   if (std::ssize(all) != rows) fail(fmt::format("expected {}, found {}", counted(rows, "row"), all.size()));
   std::vector<Vector> read;  // Every row is checked before the matrix is allocated.
+  read.reserve(all.size());
   for (const JsonView& row : all) read.push_back(row.vector(columns));
   return Matrix::NullaryExpr(rows, columns, [&](Index i, Index j) { return read[i](j); });
 }

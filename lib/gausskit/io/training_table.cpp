@@ -41,6 +41,8 @@ Indices default_inputs(const Table& table, const Indices& taken, Names& identifi
     if (contains(taken, column) || (name.empty() && (column == 0 || is_blank(table, column)))) continue;
     if (name.empty()) {
       monitor.warn(fmt::format("column {} has no name and is left out", column + 1));
+    } else if (is_blank(table, column)) {
+      monitor.warn(fmt::format("the column {} is empty and is left out", quote(name)));
     } else if (names_an_identifier(name) || holds_identifiers(table, column)) {
       identifiers.push_back(name);
     } else {
@@ -77,7 +79,13 @@ TrainingData select_training_data(const Table& table, const ColumnChoice& choice
   Indices used = layout.require(choice.inputs);
   std::erase_if(used, [&](Index column) { return contains(taken, column); });
   Index target = table.width() - 1;
-  while (target > 0 && contains(taken, target)) --target;
+  while (target > 0 &&
+         (contains(taken, target) || is_blank(table, target) || names_an_identifier(layout.columns[target])))
+    --target;
+  if (table.width() == 1)
+    throw Error(
+        "{}: there is only one column; separate the inputs and the target with commas, semicolons or tabs",
+        layout.file);
   if (!choice.targets.empty()) target = layout.require(choice.targets[0]);
   taken.push_back(target);
 

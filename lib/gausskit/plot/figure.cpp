@@ -49,7 +49,7 @@ std::string style(const Layer& layer) {
       return fmt::format("using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#{}'",
                          colour);
     case Mark::Area:
-      return fmt::format("using 1:2 with filledcurves closed fs transparent solid 0.25 noborder lc rgb '#{}'",
+      return fmt::format("using 1:2 with filledcurves closed fs transparent solid 0.12 noborder lc rgb '#{}'",
                          colour);
     case Mark::Arrows:
       return fmt::format("using 1:2:3:4 with vectors nohead lw 2.5 lc rgb '#{}'", colour);
@@ -79,16 +79,17 @@ std::string panel_script(const Panel& panel, bool alone) {
         fmt::format("$d{} {} title {} noenhanced", plots.size(), style(layer), literal(layer.label)));
   }
   if (plots.empty()) throw Error("there is nothing to plot");
-  const std::string key =
-      std::string(alone ? "below horizontal" : "inside top left") + " samplen 2 reverse Left";
   const bool has_key =
       std::ranges::any_of(panel.layers, [](const Layer& layer) { return !layer.label.empty(); });
-  return script + fmt::format(
-                      "set title {}\nset xlabel {}\nset ylabel {}\nset size {}\nset autoscale {}\n{}set key "
-                      "{}\nplot {}\n",
-                      literal(panel.title), literal(panel.x_label), literal(panel.y_label),
-                      panel.equal_axes ? "ratio -1" : "noratio", fills_frame ? "fix" : "",
-                      has_key ? "" : "un", has_key ? key : "", fmt::join(plots, ", "));
+  script += fmt::format("set title {}\nset xlabel {}\nset ylabel {}\n", literal(panel.title),
+                        literal(panel.x_label), literal(panel.y_label));
+  script += fmt::format("set size {}\nset autoscale {}\n", panel.equal_axes ? "ratio -1" : "noratio",
+                        fills_frame ? "fix" : "");
+  if (panel.y_range) script += fmt::format("set yrange [{}:{}]\n", (*panel.y_range)[0], (*panel.y_range)[1]);
+  script += has_key ? fmt::format("set key {} samplen 2 reverse Left\n",
+                                  alone ? "outside top right" : "inside top left")
+                    : "unset key\n";
+  return script + fmt::format("plot {}\n", fmt::join(plots, ", "));
 }
 
 using File = std::unique_ptr<FILE, int (*)(FILE*)>;
@@ -166,7 +167,7 @@ std::string Gnuplot::draw(const Figure& figure) const {
       "set border 3 lc rgb '#606060'\nset tics nomirror out scale 0.5\nset grid lc rgb '#d8d8d8' lt 1 lw "
       "0.5\n"
       "set palette defined (0 '#440154', 1 '#3b528b', 2 '#21918c', 3 '#5ec962', 4 '#fde725')\n"
-      "set multiplot layout {},{}\n",
+      "set format '%.12g'\nset multiplot layout {},{}\n",
       down, across);
   for (const Panel& panel : figure) script += panel_script(panel, count == 1);
   return run_gnuplot(script + "unset multiplot\n");

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <optional>
+
 #include "gausskit/base/types.hpp"
 
 /// A picture as plain data: panels of layers.
@@ -30,6 +33,8 @@ struct Panel {
   std::string title, x_label, y_label;
   std::vector<Layer> layers;
   bool equal_axes = false;
+  /// Default: to fit the layers.
+  std::optional<std::array<double, 2>> y_range;
 };
 
 using Figure = std::vector<Panel>;

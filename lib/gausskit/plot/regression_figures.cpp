@@ -50,6 +50,18 @@ class ModelPainter {
              {Mark::Line, columns_of({inputs.col(column), prediction.mean}), 0, "mean"}}};
   }
 
+  Panel by_row(const Matrix& inputs) const {
+    const Indices shown = thinned(inputs.rows(), 200);
+    const Prediction prediction = predictor_.predict(inputs(shown, Eigen::all));
+    const Matrix band = prediction.interval(level_);
+    const Vector order = Vector::LinSpaced(std::ssize(shown), 1, static_cast<double>(shown.size()));
+    return {"predictions and intervals",
+            "query rows, in order",
+            data_.target,
+            {{Mark::Arrows, columns_of({order, band.col(0), 0 * order, band.col(1) - band.col(0)}), 5},
+             points_layer(order, prediction.mean, 0)}};
+  }
+
   Figure maps(Index across, Index up) const {
     constexpr Index side = 80;
     Matrix inputs = medians_.replicate(side * side, 1);
@@ -65,7 +77,12 @@ class ModelPainter {
     Figure figure = {map("mean of " + data_.target, prediction.mean),
                      map("latent sd of " + data_.target, prediction.latent_sd)};
     if (data_.columns.size() == 2 && data_.size() <= kMostPoints) {
-      figure[1].layers.push_back(points_layer(data_.inputs.col(across), data_.inputs.col(up), 1));
+      const auto inside =
+          (data_.inputs.rowwise() - scales_.low.transpose()).rowwise().minCoeff().array() >= 0 &&
+          (data_.inputs.rowwise() - scales_.high.transpose()).rowwise().maxCoeff().array() <= 0;
+      figure[1].layers.push_back(
+          points_layer(inside.select(data_.inputs.col(across), NAN), data_.inputs.col(up), 1));
+      figure[1].title += ", and the training rows";
     }
     return figure;
   }
@@ -130,11 +147,16 @@ Figure model_figure(const Model& model, const PredictedRows& rows, const std::st
                       "actual " + data.target,
                       {{Mark::Thin, columns_of({ends, ends}), kGrey}, points}});
   }
+  if (figure.empty()) figure.push_back(painter.by_row(rows.inputs));
+  std::array<double, 2> range = {HUGE_VAL, -HUGE_VAL};
   for (Index i = 0; i < std::min(std::ssize(varying), kMostSlices); ++i) {
     Panel& slice = figure.emplace_back(painter.curve(varying[i], 150));
-    slice.title = "other inputs at their medians";
-    for (Layer& layer : slice.layers) layer.label.resize(i == 0 ? layer.label.size() : 0);
+    slice.title = slice.layers[0].label + ", other inputs at medians";
+    for (Layer& layer : slice.layers) layer.label.clear();
+    range = {std::min(range[0], slice.layers[0].data.col(1).minCoeff()),
+             std::max(range[1], slice.layers[0].data.col(2).maxCoeff())};
   }
+  for (size_t i = 1; i < figure.size() && range[0] < range[1]; ++i) figure[i].y_range = range;
   return figure;
 }
 

@@ -35,6 +35,19 @@ ColumnScales::ColumnScales(const Matrix& inputs)
   }
 }
 
+std::pair<double, Index> gap_quantile(const Vector& values, double share) {
+  std::vector<double> gaps(values.begin(), values.end());
+  std::ranges::sort(gaps);
+  const double least = 1e-12 * (gaps.back() - gaps.front());
+  std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
+  gaps[0] = 0;
+  std::erase_if(gaps, [&](double gap) { return gap <= least; });
+  if (gaps.empty()) return {0, 0};
+  const auto chosen = gaps.begin() + static_cast<Index>(share * static_cast<double>(gaps.size() - 1));
+  std::nth_element(gaps.begin(), chosen, gaps.end());
+  return {*chosen, std::ssize(gaps)};
+}
+
 std::string column_syntax(const std::string& name) {
   if (!name.empty() && starts_word(name[0]) && std::ranges::all_of(name, continues_word)) return name;
   std::string text = "\"";

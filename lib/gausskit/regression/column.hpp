@@ -24,6 +24,9 @@ struct ColumnScales {
   Vector mean, sd, low, high;
 };
 
+/// A quantile of the gaps between neighbouring distinct values, and how many there are.
+std::pair<double, Index> gap_quantile(const Vector& values, double share);
+
 /// A column name as the kernel and mean languages write it: in double quotes unless it is a plain word.
 std::string column_syntax(const std::string& name);
 

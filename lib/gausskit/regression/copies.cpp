@@ -8,6 +8,8 @@
 namespace gausskit {
 namespace {
 
+constexpr Index kFewValues = 12;
+
 /// Calls `visit` with each run of two or more rows that have the same inputs, sorted by target.
 template <class Visit>
 void for_each_repeated_input(const Dataset& data, const Visit& visit) {
@@ -39,14 +41,17 @@ void for_each_repeated_input(const Dataset& data, const Visit& visit) {
 
 Indices original_rows(const Dataset& data) {
   Indices originals = first_indices(data.size());
+  bool scatters = false;
   for_each_repeated_input(data, [&](const Indices& run) {
+    scatters = scatters || data.targets(run.front()) != data.targets(run.back());
     Index copies = std::ssize(run);
     for (Index i = 1; i < std::ssize(run); ++i) {
       if (data.targets(run[i]) != data.targets(run[i - 1])) copies = std::gcd(copies, i);
     }
     for (Index i = 0; i < std::ssize(run); ++i) originals[run[i]] = run[i - i % copies];
   });
-  return originals;
+  return scatters && gap_quantile(data.targets, 0).second < kFewValues ? first_indices(data.size())
+                                                                       : originals;
 }
 
 Indices distinct_rows(const Indices& originals) {

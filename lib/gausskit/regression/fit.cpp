@@ -79,6 +79,21 @@ void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data
   }
 }
 
+/// Jitter lets a kernel that is too smooth pass beside the rows, while it claims to pass through them.
+void warn_of_missed_rows(const Model& model, const Conditioning& conditioning, const Monitor& monitor) {
+  const Observations& data = conditioning.observations;
+  const Vector fitted =
+      model.method->posterior(data, model.hyperparameters, model.solution, false)->predict(data).mean;
+  const double miss = (fitted - data.targets).cwiseAbs().maxCoeff();
+  if (miss <= 1e-3 * data.targets.cwiseAbs().maxCoeff() + 10 * model.hyperparameters.noise_sd ||
+      data.targets.isZero(0))
+    return;
+  monitor.warn(fmt::format(
+      "this kernel cannot pass through the rows and misses by up to {:.3g}, so its sd is far too small; "
+      "leave out --noise-sd or take a rougher kernel",
+      miss));
+}
+
 /// Spreads the results for the rows conditioned on over all rows; a copy gets its original's.
 Marginals for_every_row(const Marginals& held_out, const Model& model, const Conditioning& conditioning) {
   Indices places = model.skips_copies ? original_rows(model.data) : conditioning.rows;
@@ -117,9 +132,9 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
       conditioning = Conditioning(model);
     }
   } else if (!noiseless) {
-    monitor.warn(
-        fmt::format("{} of {} rows are exact copies of others and count once; --prior none counts them all",
-                    n - distinct, n));
+    monitor.warn(fmt::format(
+        "{} of {} rows look like copies of others and are not counted; --prior none counts them all",
+        n - distinct, n));
   }
   if (!likelihood) {
     likelihood = model.method->likelihood(conditioning.observations, n, options.seed);
@@ -127,6 +142,7 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
     ++result.evaluations;
   }
   model.solution = likelihood->solution();
+  if (model.hyperparameters.jitter_sd > 0) warn_of_missed_rows(model, conditioning, monitor);
   if (options.leave_one_out)
     result.held_out = for_every_row(likelihood->leave_one_out(), model, conditioning);
   return result;

@@ -19,9 +19,18 @@ struct SampleRow {
   Index written;
   Index numbers = 0;
   bool well_formed;
+  /// Whether it has a comma and a space, as prose does.
+  bool spaced;
 
   Index width() const { return std::ssize(cells); }
   bool is_marked() const { return cells[0].starts_with('#'); }
+  /// `,0,1,2`: the header of a data frame without column names.
+  bool is_pandas_default() const {
+    for (Index c = 1; c < width(); ++c) {
+      if (cells[c] != std::to_string(c - 1)) return false;
+    }
+    return width() > 2 && cells[0].empty();
+  }
   bool only_numbers() const {
     return numbers > 0 && numbers + std::ranges::count_if(cells, is_missing) == width();
   }
@@ -38,6 +47,7 @@ struct Reading {
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
       row.numbers = std::ranges::count_if(row.cells,
                                           [](std::string_view cell) { return any_number(cell).has_value(); });
+      row.spaced = sample[i].find(", ") != std::string_view::npos;
       if (row.width() > 0) rows.push_back(std::move(row));
     }
   }
@@ -82,10 +92,13 @@ std::optional<Index> find_header(const Reading& reading, Index& first) {
   const Index count = std::ssize(rows);
   const Index width = reading.usual([](const SampleRow& row) { return row.width(); });
   const auto is_title = [&](Index i) {
-    // A narrow line, or one set off by a blank line from what reads like a header.
-    const bool set_off = i + 2 < count && rows[i + 1].record > rows[i].record + 1 &&
-                         rows[i + 1].numbers == 0 && rows[i + 1].width() >= width &&
-                         rows[i + 2].numbers > 0 && rows[i].width() <= 2;
+    // A narrow line, or prose, or one set off by a blank line, above what reads like a header.
+    const bool above_header =
+        i + 2 < count && rows[i + 1].numbers == 0 && rows[i + 1].width() >= width && rows[i + 2].numbers > 0;
+    const bool set_off =
+        above_header && ((rows[i + 1].record > rows[i].record + 1 && rows[i].width() <= 2) ||
+                         (reading.separator == ',' && rows[i].spaced && !rows[i + 1].spaced &&
+                          rows[i].cells[0].find(' ') != std::string_view::npos));
     return (rows[i].width() < width && !rows[i].only_numbers()) || set_off;
   };
   const auto is_comment = [&](Index i) {
@@ -99,7 +112,7 @@ std::optional<Index> find_header(const Reading& reading, Index& first) {
   if (at == count) return at - 1;
   const bool is_data = rows[at].only_numbers() || (at > 0 && rows[at].numbers > 0 &&
                                                    (at + 1 == count || same_kinds(rows[at], rows[at + 1])));
-  if (!is_data) return first++;
+  if (!is_data || rows[at].is_pandas_default()) return first++;
   // What was passed over last is NumPy's header, or a header too narrow for its rows.
   if (at > 0 && (!rows[at - 1].is_marked() || rows[at - 1].width() >= width)) return at - 1;
   if (rows[at].only_numbers()) return std::nullopt;
@@ -126,13 +139,40 @@ Names column_names(const std::string& file, const SampleRow& header, Index line)
 
 bool uses_decimal_commas(const Reading& reading, Index first) {
   Index balance = 0;
+  bool points = false;
+  bool doubtful_points = false;
   for (const SampleRow& row : std::span(reading.rows).subspan(first)) {
     for (const std::string_view cell : row.cells) {
-      if (!any_number(cell) || could_be_thousands(cell)) continue;
-      balance += std::ranges::count(cell, ',') - std::ranges::count(cell, '.');
+      if (!any_number(cell)) continue;
+      const bool has_point = cell.find('.') != std::string_view::npos;
+      (could_be_thousands(cell) ? doubtful_points : points) |= has_point;
+      if (!could_be_thousands(cell)) balance += std::ranges::count(cell, ',') - Index{has_point};
     }
   }
-  return reading.separator != ',' && balance > 0;
+  // Semicolons come from places where 1.234 is a thousand and more, so there a point needs evidence.
+  return reading.separator != ',' &&
+         (balance > 0 || (reading.separator == ';' && doubtful_points && !points));
+}
+
+/// A name above numbers with decimal commas, which no separator shows to be one column.
+bool is_one_column(const Reading& unsplit) {
+  const auto& rows = unsplit.rows;
+  const auto has_comma = [](const SampleRow& row) {
+    return row.cells[0].find(',') != std::string_view::npos;
+  };
+  const auto is_number = [](const SampleRow& row) { return row.width() == 1 && row.numbers == 1; };
+  return rows.size() > 1 && rows[0].width() == 1 && rows[0].numbers == 0 && !rows[0].is_marked() &&
+         !has_comma(rows[0]) && std::ranges::any_of(rows, has_comma) &&
+         std::all_of(rows.begin() + 1, rows.end(), is_number);
+}
+
+/// R's write.table quotes each row's name and gives it no cell in the header.
+bool has_row_names(const Reading& reading, const Records& sample, Index header) {
+  const auto named = [&](const SampleRow& row) {
+    return row.written == reading.rows[header].written + 1 && sample[row.record].starts_with('"');
+  };
+  return header + 1 < std::ssize(reading.rows) &&
+         std::all_of(reading.rows.begin() + header + 1, reading.rows.end(), named);
 }
 
 }  // namespace
@@ -144,6 +184,7 @@ DetectedLayout detect_layout(const std::string& file, const Records& sample, Dec
     Reading other(sample, separator);
     if (other.plausibility() >= reading.plausibility()) reading = std::move(other);
   }
+  if (Reading unsplit(sample, ';'); is_one_column(unsplit)) reading = std::move(unsplit);
   if (reading.rows.empty()) throw Error("{}: the table is empty", file);
   const Index widest = std::ranges::max(reading.rows, {}, &SampleRow::width).width();
   if (widest > limits::table_columns)
@@ -156,6 +197,7 @@ DetectedLayout detect_layout(const std::string& file, const Records& sample, Dec
   if (header) {
     layout.columns =
         column_names(file, reading.rows[*header], sample.entries[reading.rows[*header].record].line);
+    if (has_row_names(reading, sample, *header)) layout.columns.insert(layout.columns.begin(), "");
   } else {
     for (Index c = 1; c <= reading.usual([](const SampleRow& row) { return row.width(); }); ++c)
       layout.columns.push_back(fmt::format("c{}", c));

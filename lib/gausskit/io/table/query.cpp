@@ -76,6 +76,14 @@ Query::Query(const std::optional<std::string>& path, const Names& grids, Decimal
   if (reader_) next_point_ = lattice_size_;
 }
 
+void Query::require(const Names& names) const {
+  for (const std::string& name : names) {
+    if (!reader_ && !layout_->find(name))
+      throw UsageError("the model also needs {}; add --grid {}=VALUE", quote(name), name);
+    layout_->require(name);
+  }
+}
+
 bool Query::next_table_row() {
   while (reader_) {
     Records record = reader_->read(1);

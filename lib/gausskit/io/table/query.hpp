@@ -29,6 +29,8 @@ class Query {
   Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark = DecimalMark::Detect);
 
   const std::shared_ptr<const Layout>& layout() const { return layout_; }
+  /// Throws unless it has these columns.
+  void require(const Names& names) const;
   /// Empty at the end.
   Records read(Index most);
   /// Throws if there are more than `most` rows.

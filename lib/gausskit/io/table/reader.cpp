@@ -8,7 +8,6 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/limits.hpp"
 #include "gausskit/base/text.hpp"
-#include "gausskit/io/input.hpp"
 
 namespace gausskit {
 namespace {
@@ -53,10 +52,10 @@ class LineSource : public io::ByteSourceBase {
 
 class TableReader::Lines {
  public:
-  explicit Lines(const std::string& path)
-      : input_(path), reader_(path, std::make_unique<LineSource>(input_)) {}
+  explicit Lines(std::unique_ptr<Input> input)
+      : input_(std::move(input)), reader_("", std::make_unique<LineSource>(*input_)) {}
 
-  const std::string& name() const { return input_.name(); }
+  const std::string& name() const { return input_->name(); }
   Index number() const { return reader_.get_file_line(); }
 
   std::optional<std::string_view> next() {
@@ -84,11 +83,15 @@ class TableReader::Lines {
   }
 
  private:
-  Input input_;
+  std::unique_ptr<Input> input_;
   io::LineReader reader_;
 };
 
-TableReader::TableReader(const std::string& path, DecimalMark mark) : lines_(std::make_unique<Lines>(path)) {
+TableReader::TableReader(const std::string& path, DecimalMark mark)
+    : TableReader(std::make_unique<Input>(path), mark) {}
+
+TableReader::TableReader(std::unique_ptr<Input> input, DecimalMark mark)
+    : lines_(std::make_unique<Lines>(std::move(input))) {
   while (sample_.size() < kSampleRecords && (std::ssize(sample_.text) < kSampleBytes || sample_.size() < 3)) {
     if (!append_record(sample_, ",;\t")) break;
   }

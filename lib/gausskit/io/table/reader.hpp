@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gausskit/io/input.hpp"
 #include "gausskit/io/table/layout_detection.hpp"
 
 namespace gausskit {
@@ -8,6 +9,7 @@ namespace gausskit {
 class TableReader {
  public:
   explicit TableReader(const std::string& path, DecimalMark mark = DecimalMark::Detect);
+  TableReader(std::unique_ptr<Input> input, DecimalMark mark);
   ~TableReader();
 
   const std::shared_ptr<const Layout>& layout() const { return layout_; }

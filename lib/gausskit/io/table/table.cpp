@@ -36,6 +36,11 @@ std::optional<Index> Layout::find(std::string_view name) const {
 
 Index Layout::require(std::string_view name) const {
   if (const auto found = find(name)) return *found;
+  if (columns.size() == 1 && columns[0].find(' ') != std::string::npos) {
+    throw Error(
+        "{}: there is only the column {}; separate columns with commas, semicolons or tabs, not spaces", file,
+        quote(columns[0]));
+  }
   Names named = columns;
   std::erase(named, "");
   throw Error("{}: there is no column {}; {}{}", file, quote(name),
@@ -66,6 +71,8 @@ Table::Table(std::shared_ptr<const Layout> layout, Records records)
     const Index count = std::ssize(cells_) - before;
     Index filled = count;
     while (filled > 0 && cells_[before + filled - 1].empty()) --filled;
+    // pandas writes a missing value in a table of one column as "".
+    if (width() == 1 && count == 1 && entry.size > 0 && text_[entry.begin] == '"') filled = 1;
     if (filled > 0 && (count < width() || filled > width())) {
       throw Error(
           "{}, line {}: the row has {} and the header {}; {}", layout_->file, entry.line,
@@ -171,7 +178,7 @@ void Table::reject_totals_row(const Indices& columns) const {
     return sum != 0 && std::abs(cell_number(cell(last, column), layout_->dialect).value_or(0) - sum) <=
                            1e-6 * std::abs(sum);
   };
-  if (last >= 4 && columns.size() >= 2 && std::ranges::all_of(columns, is_sum)) {
+  if (last >= 6 && columns.size() >= 2 && std::ranges::all_of(columns, is_sum)) {
     fail(last, columns[0], "the last row holds the totals of the others; remove it");
   }
 }

@@ -5,20 +5,6 @@
 /// Kernel matrices, built from strips: many points against one.
 namespace gausskit {
 
-/// Points in groups of kLanes, each group one pack per column. The last point fills the last group.
-class PackedPoints {
- public:
-  explicit PackedPoints(const MatrixView& points);
-
-  Index group_count() const { return groups_; }
-  const Pack* group(Index g) const { return packs_.data() + g * columns_; }
-
- private:
-  Index groups_;
-  Index columns_;
-  std::vector<Pack> packs_;
-};
-
 /// Evaluates a fixed set of points against one other point at a time. One per thread.
 class KernelStrip {
  public:

@@ -89,23 +89,29 @@ Candidate Learner::climb(const ParameterSpace& space, const Vector& start) {
 
 Candidate Learner::best_start(const ParameterSpace& space) {
   const Objective function = objective(space, true);
-  std::vector<Ascent> leaders;
-  for (const std::vector<Vector>& family : start_families(space, data_, scales_)) {
-    Ascent& leader = leaders.emplace_back(Ascent{family[0], -std::numeric_limits<double>::infinity()});
+  const auto leader_of = [&](const std::vector<Vector>& family) {
+    Ascent leader{family[0], -std::numeric_limits<double>::infinity()};
     for (const Vector& point : family) {
       if (const auto value = function.value(point); value && *value > leader.value) leader = {point, *value};
     }
-  }
+    return leader;
+  };
+  std::vector<Ascent> leaders;
+  std::ranges::transform(start_families(space, data_, scales_), std::back_inserter(leaders), leader_of);
   std::ranges::stable_sort(leaders, std::greater(), &Ascent::value);
   const bool periodic =
       std::ranges::any_of(space.variables(), [](const Variable& v) { return v.role == Role::Period; });
   Candidate best = climb(space, leaders[0].point);
+  const auto challenge = [&](const Vector& start) {
+    Candidate other = climb(space, start);
+    if (other.ascent.value > best.ascent.value + kRoughTolerance) best = std::move(other);
+  };
   for (Index i = 1; i < std::min<Index>(std::ssize(leaders), periodic ? 4 : 2); ++i) {
     // A start far below the leader's is in the same basin or a worse one.
-    if (!periodic && leaders[i].value < leaders[0].value - 20) break;
-    Candidate other = climb(space, leaders[i].point);
-    if (other.ascent.value > best.ascent.value + kRoughTolerance) best = std::move(other);
+    if (periodic || leaders[i].value > leaders[0].value - 20) challenge(leaders[i].point);
   }
+  if (const auto details = detail_starts(space, best.ascent.point, data_, scales_); !details.empty())
+    challenge(leader_of(details).point);
   return best;
 }
 

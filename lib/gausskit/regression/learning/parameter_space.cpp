@@ -15,6 +15,9 @@ constexpr double kAmplitudePriorSd = 0.75;
 /// For what the data give little hint of, such as the share of one term in a sum.
 constexpr double kVaguePriorSd = 1.5;
 
+/// Beyond this many sds the prior falls off only as a power, so that clear evidence overrules it.
+constexpr double kTailStart = 3;
+
 double root_mean_square(const Vector& values) {
   return std::sqrt(values.squaredNorm() / static_cast<double>(values.size()));
 }
@@ -136,6 +139,7 @@ void ParameterSpace::add_term(const KernelNode& term, double amplitude, double a
         [[fallthrough]];
       case Role::Decay:
         variable.typical = root_width * column_sd;
+        variable.lower = std::log(1e-9);
         break;
       case Role::Period:
         variable.typical = column_sd;
@@ -208,13 +212,16 @@ Slope ParameterSpace::reduce(const Slope& slope) const {
 
 double ParameterSpace::log_prior(const Vector& point) const {
   double sum = 0;
-  for (Index v = 0; v < size(); ++v) sum -= 0.5 * std::pow(point(v) / variables_[v].prior_sd, 2);
+  for (Index v = 0; v < size(); ++v) {
+    const double z = std::abs(point(v)) / variables_[v].prior_sd;
+    sum -= z < kTailStart ? 0.5 * z * z : kTailStart * kTailStart * (0.5 + std::log(z / kTailStart));
+  }
   return sum;
 }
 
 void ParameterSpace::add_prior(const Vector& point, Slope& slope) const {
   for (Index v = 0; v < size(); ++v) {
-    const double precision = std::pow(variables_[v].prior_sd, -2);
+    const double precision = std::pow(std::max(variables_[v].prior_sd, std::abs(point(v)) / kTailStart), -2);
     slope.gradient(v) -= precision * point(v);
     slope.information(v, v) += precision;
   }

@@ -55,7 +55,8 @@ class ParameterSpace {
 
   /// A likelihood's slope, by these variables.
   Slope reduce(const Slope& slope) const;
-  /// The weak prior: independent normals on z. Its logarithm here is 0 at the typical values.
+  /// The weak prior: independent normals on z, with heavy tails. Its logarithm here is 0 at the typical
+  /// values.
   double log_prior(const Vector& point) const;
   void add_prior(const Vector& point, Slope& slope) const;
 

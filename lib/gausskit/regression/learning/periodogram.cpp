@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 
+#include "gausskit/regression/column.hpp"
 #include "gausskit/regression/inference/mean_estimate.hpp"
 
 namespace gausskit {
@@ -20,13 +21,11 @@ double median_of(std::vector<double> values) {
   return *middle;
 }
 
-/// The most cycles over the span that the typical spacing can show. Positions lie in [0, 1].
+/// The most cycles over the span that the closer rows can show: uneven times see past their mean
+/// spacing. Positions lie in [0, 1].
 double most_cycles(const Vector& positions) {
-  std::vector<double> gaps(positions.begin(), positions.end());
-  std::ranges::sort(gaps);
-  std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
-  std::erase_if(gaps, [](double gap) { return gap < 1e-9; });
-  return std::clamp(0.5 / median_of(gaps), 2.0, std::min(1e5, 10.0 * static_cast<double>(gaps.size())));
+  const auto [gap, count] = gap_quantile(positions, 0.05);
+  return std::clamp(0.5 / gap, 2.0, std::min(1e5, 10.0 * static_cast<double>(count)));
 }
 
 /// |Σ vⱼ exp(-2πi f xⱼ)|² at f = k / kOversampling, by spreading the values on a grid and one FFT.

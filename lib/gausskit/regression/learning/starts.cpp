@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "gausskit/base/random.hpp"
 #include "gausskit/regression/learning/periodogram.hpp"
@@ -43,21 +44,34 @@ Vector with_lengths(const ParameterSpace& space, Vector point, double shortening
   return point;
 }
 
+/// Steps from the typical lengths down to about the distance between neighbouring rows.
+std::vector<double> shortenings_of(const ParameterSpace& space, const Observations& data,
+                                   const DataScales& scales) {
+  std::set<Index> columns;
+  for (const Variable& variable : space.variables()) {
+    if (is_open(variable, Role::Length)) columns.insert(*space.parameter(variable).column);
+  }
+  std::vector<double> shortenings = {0};
+  if (columns.empty()) return shortenings;
+  // Clusters far apart, or one stray value, make a column's sd far larger than what its rows cover.
+  double emptiness = 0;
+  for (const Index c : columns) {
+    const auto [gap, count] = gap_quantile(data.inputs.col(c), 0.7);
+    if (count > 0)
+      emptiness = std::max(emptiness, std::log(scales.columns.sd(c) / (gap * static_cast<double>(count))));
+  }
+  const double most =
+      emptiness + std::log(static_cast<double>(data.size())) / static_cast<double>(columns.size());
+  while (shortenings.back() < std::max(most - 1.5, 0.5)) shortenings.push_back(shortenings.back() + 1.1);
+  return shortenings;
+}
+
 }  // namespace
 
 std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, const Observations& data,
                                                 const DataScales& scales) {
   const auto& variables = space.variables();
-  std::vector<double> shortenings = {0};
-  std::map<Index, int> open_columns;
-  for (const Variable& variable : variables) {
-    if (is_open(variable, Role::Length)) ++open_columns[*space.parameter(variable).column];
-  }
-  if (!open_columns.empty()) {
-    // Down to about the distance between neighbouring rows.
-    const double most = std::log(static_cast<double>(data.size())) / static_cast<double>(open_columns.size());
-    while (shortenings.back() < std::max(most - 1.5, 0.5)) shortenings.push_back(shortenings.back() + 1.1);
-  }
+  const std::vector<double> shortenings = shortenings_of(space, data, scales);
   const std::vector<Vector> by_period = period_starts(space, data, scales);
   std::vector<std::vector<Vector>> families;
   for (const Vector& origin : by_period) {
@@ -73,6 +87,28 @@ std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, con
     }
   }
   return families;
+}
+
+std::vector<Vector> detail_starts(const ParameterSpace& space, const Vector& best, const Observations& data,
+                                  const DataScales& scales) {
+  const auto& variables = space.variables();
+  if (variables.empty() || !space.is_noise(variables.back())) return {};
+  // The last term with an open amplitude and open lengths, unless it is the first.
+  Index amplitude = space.size() - 2;
+  while (amplitude > 0 &&
+         !(is_open(variables[amplitude], Role::Amplitude) && is_open(variables[amplitude + 1], Role::Length)))
+    --amplitude;
+  if (amplitude <= 0) return {};
+  Vector point = best;
+  point(amplitude) =
+      best(space.size() - 1) + std::log(variables.back().typical / variables[amplitude].typical);
+  point(space.size() - 1) -= 1;
+  std::vector<Vector> starts;
+  for (const double shortening : shortenings_of(space, data, scales)) {
+    for (Index v = amplitude + 1; is_open(variables[v], Role::Length); ++v) point(v) = -shortening;
+    starts.push_back(point);
+  }
+  return starts;
 }
 
 Vector random_start(const ParameterSpace& space, const Vector& best, std::uint64_t seed, Index restart) {

@@ -9,6 +9,10 @@ namespace gausskit {
 std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, const Observations& data,
                                                 const DataScales& scales);
 
+/// For a sum of terms: starts in which the last term, at each length, takes over what `best` calls noise.
+std::vector<Vector> detail_starts(const ParameterSpace& space, const Vector& best, const Observations& data,
+                                  const DataScales& scales);
+
 /// A start drawn at random round the typical values, with the periods of `best`.
 Vector random_start(const ParameterSpace& space, const Vector& best, std::uint64_t seed, Index restart);
 
