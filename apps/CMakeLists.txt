@@ -6,7 +6,7 @@ target_compile_definitions(gausskit_apps PRIVATE GAUSSKIT_VERSION="${PROJECT_VER
 target_link_libraries(gausskit_apps PUBLIC gausskit PRIVATE CLI11::CLI11)
 target_precompile_headers(gausskit_apps PRIVATE <gausskit/base/error.hpp> <gausskit/base/simd.hpp> <gausskit/io/json.hpp>)
 
-foreach(program gp-fit gp-predict gp-sample tpgmm-train tpgmr-reproduce)
+foreach(program gp-fit gp-predict gp-sample tpgmm-train tpgmr-reproduce gpmp-plan)
   string(REPLACE - _ source ${program})
   add_executable(${program} ${source}.cpp)
   target_link_libraries(${program} PRIVATE gausskit_apps)

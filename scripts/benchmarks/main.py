@@ -9,6 +9,7 @@ from pathlib import Path
 
 import exact
 import imitation
+import planning
 from harness import Bench, describe_machine
 
 SUITES = {
@@ -17,6 +18,7 @@ SUITES = {
     "small": exact.small_samples,
     "motions": imitation.accuracy,
     "em": imitation.speed,
+    "planning": planning.run_suite,
 }
 
 

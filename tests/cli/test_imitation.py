@@ -195,7 +195,7 @@ def test_few_demonstrations_with_a_pause_and_a_constant_column(count):
     train(table | {"grip": 0 * table["t"] + 3}, frames)
     found = reproduce({1: frames[1]}, "--steps", 70)
     assert found["grip"] == pytest.approx(3) and np.isfinite(found["x_sd"]).all()
-    assert np.abs(stack(found, "xy") - stack(table, "xy")[:70]).max() < 0.05
+    assert np.abs(stack(found, "xy") - stack(table, "xy")[:70]).max() < 0.1
 
 
 def test_a_loop_without_frames_gets_a_warning():

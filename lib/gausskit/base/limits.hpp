@@ -17,6 +17,12 @@ constexpr Index frames = 100;
 constexpr Index extra_columns = 100;
 constexpr Index components = 10'000;
 constexpr Index reproduction_steps = 1'000'000;
+constexpr Index robot_links = 2'000;
+constexpr Index planned_joints = 100;
+constexpr Index obstacles = 100'000;
+constexpr Index trajectory_rows = 10'000'000;
+/// Collisions are computed in single precision.
+constexpr double coordinate = 1e6;
 /// Squares and their products must stay finite.
 constexpr double magnitude = 1e70;
 

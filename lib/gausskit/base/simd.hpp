@@ -2,6 +2,7 @@
 
 #include <xsimd/xsimd.hpp>
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -22,10 +23,8 @@ inline double lane_sum(const Pack& pack) {
 
 /// 1 in the first `count` lanes and 0 in the rest.
 inline Pack leading_lanes(Index count) {
-  if (count >= kLanes) return 1;
-  Eigen::Array<double, kLanes, 1> lanes = Eigen::Array<double, kLanes, 1>::Zero();
-  lanes.head(count) = 1;
-  return Pack::load_unaligned(lanes.data());
+  alignas(64) static constexpr std::array<double, 8> kPlaces = {0, 1, 2, 3, 4, 5, 6, 7};
+  return xsimd::select(Pack::load_aligned(kPlaces.data()) < static_cast<double>(count), Pack(1), Pack(0));
 }
 
 /// Points in groups of kLanes, each group one pack per column. The last point fills the last group.

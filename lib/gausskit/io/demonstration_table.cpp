@@ -36,7 +36,7 @@ void rename_ros_columns(Recording& recording) {
     const Names parts = split(column, '.');
     const std::string group = parts.size() > 2 ? parts[parts.size() - 2] : "";
     if (column == clock && recording.seconds_per_tick != 1) {
-      column = "t";
+      column = std::string(1, 't');
     } else if (column == "%time" || column.starts_with("field.header.") ||
                column.find("covariance") != std::string::npos) {
       column.clear();

@@ -1,10 +1,12 @@
 #include "gausskit/plot/figure.hpp"
 
+#include <Eigen/Geometry>
 #include <fmt/ranges.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <filesystem>
@@ -49,8 +51,10 @@ std::string style(const Layer& layer) {
       return fmt::format("using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#{}'",
                          colour);
     case Mark::Area:
-      return fmt::format("using 1:2 with filledcurves closed fs transparent solid 0.12 noborder lc rgb '#{}'",
+      return fmt::format("using 1:2 with filledcurves closed fs transparent solid 0.05 border lc rgb '#{}'",
                          colour);
+    case Mark::Shade:
+      return fmt::format("using 1:2 with filledcurves closed fs solid 0.15 noborder lc rgb '#{}'", colour);
     case Mark::Arrows:
       return fmt::format("using 1:2:3:4 with vectors nohead lw 2.5 lc rgb '#{}'", colour);
     case Mark::Image:
@@ -61,11 +65,27 @@ std::string style(const Layer& layer) {
   return "using 1:2:3 with points pt 5 ps 0.8 lc palette";
 }
 
+/// The same span on both axes, round everything drawn.
+std::string square_ranges(const Panel& panel) {
+  Eigen::AlignedBox2d box;
+  for (const Layer& layer : panel.layers) {
+    for (Index i = 0; i < layer.data.rows(); ++i) {
+      if (layer.data.row(i).allFinite()) box.extend(Eigen::Vector2d(layer.data(i, 0), layer.data(i, 1)));
+    }
+  }
+  const double half = box.sizes().maxCoeff() > 0 ? 0.58 * box.sizes().maxCoeff() : 1;
+  const Eigen::Vector2d centre = box.center();
+  return fmt::format("set xrange [{}:{}]\nset yrange [{}:{}]\n", centre.x() - half, centre.x() + half,
+                     centre.y() - half, centre.y() + half);
+}
+
 std::string panel_script(const Panel& panel, bool alone) {
   std::string script;
   Names plots;
   bool fills_frame = false;
-  for (const Layer& layer : panel.layers) {
+  std::vector<Layer> layers = panel.layers;
+  std::ranges::stable_partition(layers, [](const Layer& layer) { return layer.mark == Mark::Shade; });
+  for (const Layer& layer : layers) {
     if (layer.data.rows() == 0) continue;
     fills_frame = fills_frame || layer.mark == Mark::Image;
     script += fmt::format("$d{} << END\n", plots.size());
@@ -85,6 +105,7 @@ std::string panel_script(const Panel& panel, bool alone) {
                         literal(panel.x_label), literal(panel.y_label));
   script += fmt::format("set size {}\nset autoscale {}\n", panel.equal_axes ? "ratio -1" : "noratio",
                         fills_frame ? "fix" : "");
+  if (panel.equal_axes) script += square_ranges(panel);
   if (panel.y_range) script += fmt::format("set yrange [{}:{}]\n", (*panel.y_range)[0], (*panel.y_range)[1]);
   script += has_key ? fmt::format("set key {} samplen 2 reverse Left\n",
                                   alone ? "outside top right" : "inside top left")
@@ -125,6 +146,12 @@ std::string run_gnuplot(const std::string& script) {
 }
 
 }  // namespace
+
+std::vector<Plane> planes_in(Index dimensions) {
+  std::vector<Plane> planes = {{0, 1}, {0, 2}, {1, 2}};
+  planes.resize(dimensions * (dimensions - 1) / 2);
+  return planes;
+}
 
 Matrix columns_of(std::initializer_list<Vector> columns) {
   Matrix all(columns.begin()->size(), columns.size());

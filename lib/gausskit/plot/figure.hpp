@@ -14,6 +14,7 @@ enum class Mark {
   Points,    ///< x, y.
   Band,      ///< x, low, high.
   Area,      ///< x, y round closed outlines, with rows of NaN between them.
+  Shade,     ///< The same, pale and opaque, so that overlaps do not darken. Drawn first.
   Arrows,    ///< x, y, dx, dy.
   Image,     ///< x, y, value on a regular lattice.
   Coloured,  ///< x, y, value at scattered points.
@@ -38,6 +39,11 @@ struct Panel {
 };
 
 using Figure = std::vector<Panel>;
+
+/// Two axes of space.
+using Plane = std::array<Index, 2>;
+/// Those that show all of a space of two or three dimensions.
+std::vector<Plane> planes_in(Index dimensions);
 
 /// The vectors side by side.
 Matrix columns_of(std::initializer_list<Vector> columns);

@@ -13,12 +13,8 @@ namespace {
 constexpr Index kMostDemonstrations = 30;
 constexpr Index kMostColumnPanels = 13;
 
-/// Two coordinates of the position.
-using Plane = std::array<Index, 2>;
-
 std::vector<Plane> planes_of(const ColumnGroup& group) {
-  if (group.quantity != Quantity::Position) return {};
-  return group.width() == 2 ? std::vector<Plane>{{0, 1}} : std::vector<Plane>{{0, 1}, {0, 2}, {1, 2}};
+  return planes_in(group.quantity == Quantity::Position ? group.width() : 0);
 }
 
 Panel plane_panel(const ColumnGroup& group, const Plane& plane, const std::string& title) {
@@ -118,8 +114,8 @@ Figure reproduction_figure(const Skill& skill, const Vector& times, const std::v
     Panel& panel = figure.emplace_back(plane_panel(first, plane, "path, frames and 1.96 sd"));
     for (Index m = 0; m < std::ssize(motions); ++m) {
       const Curve& curve = motions[m].mean.curves[0];
-      Layer band{Mark::Area, {}, m};
-      for (const Index i : thinned(times.size(), 40)) {
+      Layer band{Mark::Shade, {}, m};
+      for (const Index i : thinned(times.size(), 200)) {
         add_ellipse(
             band,
             marginal({curve.values.col(i), curve.covariances.col(i).reshaped(first.width(), first.width())},

@@ -1,0 +1,116 @@
+#include "gausskit/plot/planning_figures.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "gausskit/robot/collider.hpp"
+
+namespace gausskit {
+namespace {
+
+constexpr Index kSteps = 192;
+
+/// The outline of a convex shape, from its furthest point in each direction of the plane.
+template <class Furthest>
+void add_outline(Layer& layer, const Plane& plane, const Furthest& furthest) {
+  constexpr Index directions = 48;
+  layer.data.conservativeResize(layer.data.rows() + directions + 2, 2);
+  auto rows = layer.data.bottomRows(directions + 2);
+  for (Index i = 0; i <= directions; ++i) {
+    const double angle = 2 * std::numbers::pi * (static_cast<double>(i) + 0.5) / directions;
+    const Vector3d point = furthest(
+        Vector3d(std::cos(angle) * Vector3d::Unit(plane[0]) + std::sin(angle) * Vector3d::Unit(plane[1])));
+    rows.row(i) = point(plane);
+  }
+  rows.bottomRows(1).setConstant(NAN);
+}
+
+Vector3d furthest_point(const Obstacle& obstacle, const Vector3d& direction) {
+  const Vector3d local = obstacle.pose.linear().transpose() * direction;
+  Vector3d corner =
+      (obstacle.half.array() < kEndless).select(obstacle.half.array(), 0) * local.array().sign();
+  if (obstacle.cylinder) corner.head<2>() = obstacle.half.x() * local.head<2>().normalized();
+  return obstacle.pose * corner + obstacle.rounding * direction;
+}
+
+/// Per configuration, the centre of every node of the chain.
+std::vector<Matrix> place_nodes(const Chain& chain, const Matrix& configurations) {
+  const Workspace empty(chain, {}, configurations.rowwise().minCoeff(), configurations.rowwise().maxCoeff(),
+                        0);
+  Collider collider(empty);
+  std::vector<Matrix> all;
+  for (Index i = 0; i < configurations.cols(); ++i) {
+    for (Index j = 0; j < chain.size(); ++j) collider.variable(j) = static_cast<float>(configurations(j, i));
+    collider.place();
+    Matrix& centres = all.emplace_back(3, chain.nodes.size());
+    for (Index n = 0; n < centres.cols(); ++n)
+      centres.col(n) << collider.centre(n).x.get(0), collider.centre(n).y.get(0), collider.centre(n).z.get(0);
+  }
+  return all;
+}
+
+Panel scene_panel(const Problem& problem, const std::vector<Matrix>& centres, const Plane& plane) {
+  const Chain& chain = *problem.chain;
+  Panel panel{problem.name, std::string(1, "xyz"[plane[0]]), std::string(1, "xyz"[plane[1]]), {}, true};
+  const auto add_robot = [&](const Indices& steps, Mark mark, Index colour) {
+    Layer layer{mark, {}, colour};
+    for (const Index i : steps) {
+      for (Index n = 0; n < std::ssize(chain.nodes); ++n) {
+        if (chain.nodes[n].children > 0) continue;
+        add_outline(layer, plane, [&](const Vector3d& direction) -> Vector3d {
+          return centres[i].col(n) + chain.nodes[n].radius * direction;
+        });
+      }
+    }
+    panel.layers.push_back(std::move(layer));
+  };
+  const Index count = std::ssize(centres);
+  add_robot(thinned(count, std::clamp<Index>(3000 / std::ssize(chain.nodes), 2, 60)), Mark::Shade, 0);
+  Layer obstacles{Mark::Area, {}, kGrey};
+  for (const Index o : thinned(std::ssize(problem.obstacles), 1000)) {
+    add_outline(obstacles, plane,
+                [&](const Vector3d& direction) { return furthest_point(problem.obstacles[o], direction); });
+  }
+  panel.layers.push_back(obstacles);
+  add_robot({0}, Mark::Area, 2);
+  add_robot({count - 1}, Mark::Area, 1);
+  const Matrix tip = Matrix::NullaryExpr(
+      count, 2, [&](Index i, Index c) { return centres[i](plane[c], chain.parts[0].root); });
+  if (count > 2) panel.layers.push_back({Mark::Line, tip, 0});
+  panel.layers.push_back({Mark::Points, tip.topRows(1), 2, plane[1] == 1 ? "start" : ""});
+  panel.layers.push_back({Mark::Points, tip.bottomRows(1), 1, plane[1] == 1 ? "goal" : ""});
+  return panel;
+}
+
+}  // namespace
+
+Figure plan_figure(const Problem& problem, const Plan& plan) {
+  const Index d = problem.start.size();
+  Matrix states = columns_of({problem.start, problem.goal});
+  const Vector times = Vector::LinSpaced(kSteps, 0, plan.trajectory ? plan.trajectory->timing.duration : 0);
+  if (plan.trajectory) {
+    states.resize(3 * d, kSteps);
+    Matrix state;
+    for (Index i = 0; i < kSteps; ++i) {
+      plan.trajectory->at(times(i), state);
+      states.col(i) = state.leftCols(3).reshaped();
+    }
+  }
+  const std::vector<Matrix> centres = place_nodes(*problem.chain, states.topRows(d));
+  const bool flat = std::ranges::all_of(centres, [&](const Matrix& placed) {
+    return (placed.row(2).array() - centres[0](2, 0)).abs().maxCoeff() < 1e-5;
+  });
+  Figure figure;
+  for (const Plane& plane : planes_in(flat ? 2 : 3)) figure.push_back(scene_panel(problem, centres, plane));
+  const Names quantities = {"position", "velocity", "acceleration"};
+  for (Index k = 0; plan.trajectory && k < 3; ++k) {
+    Panel& panel = figure.emplace_back(Panel{"", "t", quantities[k]});
+    for (Index j = 0; j < d; ++j) {
+      panel.layers.push_back({Mark::Line, columns_of({times, states.row(k * d + j)}), j,
+                              k == 0 && d <= 7 ? problem.chain->joint_names[j] : ""});
+    }
+  }
+  return figure;
+}
+
+}  // namespace gausskit
