@@ -14,7 +14,8 @@ struct FitRequest {
   Path data = "-", cv_output;
   ColumnChoice columns;
   FitOptions fit;
-  std::string method;
+  std::string method = "auto";
+  std::optional<Index> method_size;
   /// 0 is leave-one-out.
   std::optional<Index> folds;
 };
@@ -41,8 +42,12 @@ void declare(Options& options, FitRequest& request) {
   options.choice("--prior", fit.weak_prior, {{"weak", true}, {"none", false}},
                  "weak (default) keeps small samples sane; none is maximum likelihood");
   options.count("--restarts", fit.restarts, 0, 10'000, "random starts beyond those taken from the data");
-  options.choice("--method", request.method, {{"auto", "auto"}, {"exact", "exact"}},
+  options.group("Large data");
+  options.choice("--method", request.method,
+                 {{"auto", "auto"}, {"exact", "exact"}, {"vecchia", "vecchia"}, {"sparse", "sparse"}, {"state-space", "state-space"}},
                  "the inference method (default: auto)");
+  options.count("--neighbors", request.method_size, 1, 1'000'000, "for vecchia: neighbours of each row in the fit (default 30)");
+  options.count("--inducing", request.method_size, 1, 1'000'000, "for sparse: inducing points (default: as needed, up to 1000)");
   options.group("Cross-validation");
   options.add(
       "--cv", "loo|K", "score by leaving out each row, or each of K folds", [&](const std::string& text) {
@@ -52,25 +57,34 @@ void declare(Options& options, FitRequest& request) {
   options.text("--cv-output", "FILE", request.cv_output, "the table with each row's held-out prediction");
 }
 
+/// Null for auto. A size implies its method.
+std::shared_ptr<const Method> requested_method(const Options& options, const FitRequest& request) {
+  options.exclude("--neighbors", {"--inducing"});
+  if (!request.method_size) return request.method == "auto" ? nullptr : make_method(request.method, std::nullopt);
+  const auto [option, name] = options.given("--neighbors") ? std::pair("--neighbors", "vecchia") : std::pair("--inducing", "sparse");
+  if (request.method != "auto" && request.method != name) throw UsageError("{} goes with --method {}, not {}", option, name, request.method);
+  return make_method(name, request.method_size);
+}
+
 void report_fit(Session& session, const TrainingData& training, const Fit& fit) {
   const Model& model = fit.model;
   const Hyperparameters& found = model.hyperparameters;
   const Names inputs = names_of(model.data.columns);
-  session.report("{} from {}: {}, {} method", model.data.target, list_names(inputs),
-                 counted(model.data.size(), "row"), model.method->name());
+  session.report("{} from {}: {}, {} method ({})", model.data.target, list_names(inputs),
+                 counted(model.data.size(), "row"), model.method->name(), fit.method_reason);
   if (!training.identifiers.empty())
     session.report("  left out as identifiers or remarks: {}", list_names(training.identifiers));
   session.report("  kernel: {}", found.kernel.to_string(model.data.columns, 4));
-  session.report(
-      "  noise sd {:.4g}{}, log marginal likelihood {:.2f}", found.noise_sd,
+  const std::string kind = model.method->likelihood_kind(found.kernel);
+  session.report("  noise sd {:.4g}{}, log marginal likelihood {:.2f}{}", found.noise_sd,
       found.jitter_sd > 0 ? fmt::format(" (jitter sd {:.2g} against rounding)", found.jitter_sd) : "",
-      model.solution.log_likelihood);
+      model.solution.log_likelihood, kind == "exact" ? "" : " (" + kind + ")");
   Json target = describe_target(model);
   target["evaluations"] = fit.evaluations;
   target["converged"] = fit.converged;
   session.summary() = {{"rows", model.data.size()},
                        {"inputs", inputs},
-                       {"method", model.method->name()},
+                       {"method", model.method->name()}, {"method_reason", fit.method_reason},
                        {"targets", Json::array({target})}};
 }
 
@@ -92,6 +106,7 @@ void report_cross_validation(Session& session, const Prediction& held_out, const
 
 void run(Session& session, FitRequest& request) {
   session.options().need({"--cv-output"}, "--cv");
+  request.fit.method = requested_method(session.options(), request);
   session.begin({request.data}, {request.cv_output});
   const Table table = TableReader(*request.data, session.decimal_mark()).read_all();
   const TrainingData training = select_training_data(table, request.columns, session.monitor());

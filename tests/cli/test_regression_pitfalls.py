@@ -11,7 +11,7 @@ from helpers import fit, predict, refusal, run, wave, write_table
 AT = np.linspace(0.5, 5.5, 11)
 
 
-@pytest.fixture(params=["auto"])
+@pytest.fixture(params=["exact", "vecchia", "sparse", "state-space"])
 def method(request):
     return ["--method", request.param]
 

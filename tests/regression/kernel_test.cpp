@@ -27,7 +27,7 @@ TEST_CASE("every kernel is a covariance, has the right derivatives, and reads ba
   for (const std::string& text : every_kernel()) {
     CAPTURE(text);
     const Index count = kernel_of(text).parameter_count();
-    const Hyperparameters at = shifted({kernel_of(text)}, 0.4 * random.normals(count));
+    const Hyperparameters at = Hyperparameters{kernel_of(text)}.shifted( 0.4 * random.normals(count));
     Matrix gram = gram_of(at.kernel, points);
     CHECK(relative_gap(gram, gram.transpose()) < 1e-15);
     CHECK(relative_gap(kernel_diagonal(at.kernel, points), gram.diagonal()) < 1e-15);
@@ -41,7 +41,7 @@ TEST_CASE("every kernel is a covariance, has the right derivatives, and reads ba
       return strip.derivative(i / kLanes, p).get(i % kLanes);
     });
     const auto column = [&](const Vector& shift) -> Vector {
-      return gram_of(shifted(at, shift).kernel, points).col(0);
+      return gram_of(at.shifted(shift).kernel, points).col(0);
     };
     CHECK(relative_gap(found, finite_differences(column, Vector::Zero(count))) < 1e-6);
   }

@@ -11,18 +11,6 @@ inline Kernel kernel_of(const std::string& text, const Columns& columns = kTwoCo
   return {parse_kernel(text), columns};
 }
 
-/// The hyperparameters moved by `shift`, in the variables that derivatives refer to.
-inline Hyperparameters shifted(Hyperparameters base, const Vector& shift) {
-  Vector values = base.kernel.values();
-  for (Index p = 0; p < values.size(); ++p) {
-    values(p) = base.kernel.parameters()[p].type->role == Role::Offset ? values(p) + shift(p)
-                                                                       : values(p) * std::exp(shift(p));
-  }
-  base.kernel.set_values(values);
-  if (shift.size() > values.size()) base.noise_sd *= std::exp(shift(values.size()));
-  return base;
-}
-
 /// Uneven noise and a linear mean, so that nothing cancels by luck.
 inline Observations random_observations(Index rows, Index columns, std::uint64_t seed) {
   Random random(seed);
@@ -35,7 +23,7 @@ inline Observations random_observations(Index rows, Index columns, std::uint64_t
 
 inline void check_gradient(Likelihood& likelihood, const Hyperparameters& at) {
   const auto value = [&](const Vector& shift) {
-    return Vector::Constant(1, likelihood.evaluate(shifted(at, shift)).value());
+    return Vector::Constant(1, likelihood.evaluate(at.shifted(shift)).value());
   };
   const Matrix expected =
       finite_differences(value, Vector::Zero(at.kernel.parameter_count() + 1)).transpose();

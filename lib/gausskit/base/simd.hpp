@@ -14,6 +14,9 @@ namespace gausskit {
 using Pack = xsimd::batch<double>;
 constexpr Index kLanes = Pack::size;
 
+inline double& lane(Pack& pack, Index i) { return reinterpret_cast<double*>(&pack)[i]; }
+inline double lane(const Pack& pack, Index i) { return reinterpret_cast<const double*>(&pack)[i]; }
+
 /// The sum of a pack's lanes.
 inline double lane_sum(const Pack& pack) {
   Eigen::Array<double, kLanes, 1> lanes;

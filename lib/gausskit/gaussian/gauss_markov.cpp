@@ -33,14 +33,16 @@ GaussMarkov::GaussMarkov(Index order, double decay)
     shifted_drift_(order - 1, i) -=
         kFactorials[order] / (kFactorials[i] * kFactorials[order - i]) * std::pow(decay, order - i);
   }
+  drift_powers_[0].setZero().topLeftCorner(order, order) = shifted_drift_;
+  drift_powers_[1] = 0.5 * drift_powers_[0] * drift_powers_[0];
   if (decay > 0)
     stationary_ =
         integrate_noise(shifted_drift_, [&](Index k) { return kFactorials[k] / std::pow(2 * decay, k + 1); });
 }
 
 GaussMarkov::Square GaussMarkov::transition(double dt) const {
-  const Square step = dt * shifted_drift_;
-  return std::exp(-decay_ * dt) * (Square::Identity(order_, order_) + step + 0.5 * step.lazyProduct(step));
+  const Eigen::Matrix3d phi = (decay_ == 0 ? 1 : std::exp(-decay_ * dt)) * (Eigen::Matrix3d::Identity() + dt * (drift_powers_[0] + dt * drift_powers_[1]));
+  return phi.topLeftCorner(order_, order_);
 }
 
 GaussMarkov::Square GaussMarkov::noise(double dt) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "gausskit/base/types.hpp"
 
 namespace gausskit {
@@ -31,6 +33,8 @@ class GaussMarkov {
   double decay_;
   /// F + decay I, which is nilpotent, for the drift matrix F.
   Square shifted_drift_;
+  /// That, and half its square.
+  std::array<Eigen::Matrix3d, 2> drift_powers_;
   Square stationary_;
 };
 

@@ -16,7 +16,8 @@ Json describe_target(const Model& model) {
           {"jitter_sd", model.hyperparameters.jitter_sd},
           {"mean", model.mean},
           {"fitted_mean", mean_of(model).to_string(model.solution.coefficients)},
-          {"log_marginal_likelihood", model.solution.log_likelihood}};
+          {"log_marginal_likelihood", model.solution.log_likelihood},
+{"likelihood_is", model.method->likelihood_kind(model.hyperparameters.kernel)}};
 }
 
 std::string format_gp_model(const Model& model) {
@@ -29,6 +30,7 @@ std::string format_gp_model(const Model& model) {
   return format_model(kGpFormat, {{"rows", model.data.size()},
                                   {"inputs", names_of(model.data.columns)},
                                   {"method", model.method->name()},
+{"method_size", model.method->size() ? Json(*model.method->size()) : Json()},
                                   {"targets", Json::array({target})},
                                   {"arrays", arrays}});
 }
@@ -43,8 +45,9 @@ Model read_gp_model(const std::string& path) {
   const JsonView target = only(root["targets"]);
   const JsonView arrays = root["arrays"];
   const Index rows = root["rows"].count(1'000'000'000);
+  const auto size = root.find("method_size");
   Model model{.mean = target["mean"].text(),
-              .method = exact_method(),
+              .method = make_method(root["method"].text(), size ? std::optional(size->count(rows + 1'000'000)) : std::nullopt),
               .skips_copies = target["skips_copies"].boolean()};
   Dataset& data = model.data;
   for (const std::string& name : root["inputs"].texts()) data.columns.push_back({name});

@@ -7,6 +7,7 @@
 #include "gausskit/base/text.hpp"
 #include "gausskit/regression/copies.hpp"
 #include "gausskit/regression/kernels/blocks.hpp"
+#include "gausskit/regression/method_choice.hpp"
 
 namespace gausskit {
 namespace {
@@ -68,6 +69,24 @@ std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& op
   return model.hyperparameters.jitter_sd > 0 ? nullptr : learner.release_likelihood(best);
 }
 
+/// The same, after choosing the model's method.
+std::unique_ptr<Likelihood> choose_and_learn(const Observations& data, const FitOptions& options, const Monitor& monitor, Fit& result) {
+  Model& model = result.model;
+  const auto use = [&](const MethodChoice& choice) { std::tie(model.method, result.method_reason) = std::tie(choice.method, choice.reason); };
+  const Kernel outline(options.kernel.value_or(parse_kernel("matern52 + matern12")), model.data.columns);
+  use(options.method ? MethodChoice{options.method, "as asked"} : choose_method(data, outline));
+  model.method->check(data, outline);
+  if (options.method || model.method->name() != "vecchia") return learn(data, options, monitor, result);
+  Names warnings;  // They hold only if neighbours stay.
+  auto likelihood = learn(data, options, {[&](const std::string& text) { warnings.push_back(text); }, monitor.progress}, result);
+  if (const auto choice = prefer_inducing_points(data, model.hyperparameters)) {
+    use(*choice);
+    return learn(data, options, monitor, result);
+  }
+  std::ranges::for_each(warnings, monitor.warn);
+  return likelihood;
+}
+
 /// Evaluates with the least jitter that works, rising from none in steps of ten in variance.
 void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data,
                                 Hyperparameters& hyperparameters) {
@@ -82,9 +101,9 @@ void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data
 /// Jitter lets a kernel that is too smooth pass beside the rows, while it claims to pass through them.
 void warn_of_missed_rows(const Model& model, const Conditioning& conditioning, const Monitor& monitor) {
   const Observations& data = conditioning.observations;
-  const Vector fitted =
-      model.method->posterior(data, model.hyperparameters, model.solution, false)->predict(data).mean;
-  const double miss = (fitted - data.targets).cwiseAbs().maxCoeff();
+  const Observations some = random_rows(data, 2000, 0);
+  const Vector fitted = model.method->posterior(data, model.hyperparameters, model.solution, false)->predict(some).mean;
+  const double miss = (fitted - some.targets).cwiseAbs().maxCoeff();
   if (miss <= 1e-3 * data.targets.cwiseAbs().maxCoeff() + 10 * model.hyperparameters.noise_sd ||
       data.targets.isZero(0))
     return;
@@ -105,12 +124,13 @@ Marginals for_every_row(const Marginals& held_out, const Model& model, const Con
 }  // namespace
 
 Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
-  Fit result{{.data = std::move(data), .mean = options.mean, .method = exact_method()}};
+  Fit result{{.data = std::move(data), .mean = options.mean}};
   Model& model = result.model;
   const Index n = model.data.size();
-  model.method->check(n);
+  
   warn_of_degenerate_data(model.data, monitor);
   const bool noiseless = options.noise_sd == 0;
+  if (noiseless && options.method && options.method->name() == "sparse") throw UsageError("--method sparse needs noise; for --noise-sd 0 use --method vecchia");
   if (noiseless) require_interpolable(model.data);
 
   model.skips_copies = noiseless || (options.weak_prior && !options.noise_sd);
@@ -122,7 +142,7 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
                 options.mean, coefficients, distinct);
   }
   if (options.leave_one_out && distinct < 2) throw Error("cross-validation needs at least two distinct rows");
-  std::unique_ptr<Likelihood> likelihood = learn(conditioning.observations, options, monitor, result);
+  std::unique_ptr<Likelihood> likelihood = choose_and_learn(conditioning.observations, options, monitor, result);
 
   // A few copies mislead only the learning. Many would also shrink the intervals.
   if (!noiseless && 10 * (n - distinct) <= n) {

@@ -1,10 +1,9 @@
 #include "gausskit/regression/predictor.hpp"
 
 #include "gausskit/base/random.hpp"
-#include "gausskit/gaussian/covariance_root.hpp"
+
 #include "gausskit/gaussian/normal.hpp"
-#include "gausskit/regression/inference/batches.hpp"
-#include "gausskit/regression/kernels/blocks.hpp"
+#include "gausskit/regression/inference/prior_draws.hpp"
 
 namespace gausskit {
 namespace {
@@ -56,10 +55,7 @@ Matrix Predictor::sample(const Matrix& inputs, Index count, bool with_noise, std
 
 Matrix sample_prior(const Kernel& kernel, const Mean& mean, double noise_sd, const Matrix& inputs,
                     Index count, std::uint64_t seed) {
-  require_joint_memory(inputs.rows());
-  Matrix covariance = Matrix::Zero(inputs.rows(), inputs.rows());
-  kernel_lower(kernel, inputs, covariance);
-  Matrix draws = draw(mean.known(inputs), covariance_root(covariance).root, count, seed);
+  Matrix draws = prior_draws(kernel, inputs, count, seed).colwise() + mean.known(inputs);
   add_noise(draws, noise_sd, seed);
   return draws;
 }

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "gausskit/base/error.hpp"
-#include "gausskit/base/memory.hpp"
+
 #include "gausskit/base/parallel.hpp"
 #include "gausskit/regression/kernels/blocks.hpp"
 
@@ -34,12 +33,6 @@ Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Mat
     if (cross != nullptr) cross->col(j) = strip.values();
   }
   return sum;
-}
-
-void require_joint_memory(Index points) {
-  const auto size = static_cast<double>(points);
-  require_memory(3 * 8 * size * size, fmt::format("the joint covariance of {} query rows", points),
-                 "use fewer rows");
 }
 
 }  // namespace gausskit

@@ -18,7 +18,4 @@ Marginals predict_in_batches(const Points& points, bool with_variance,
 Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Matrix& centres,
                            const Solution& solution, Matrix* cross);
 
-/// Throws unless the dense covariance of `points` points, and its root, fit in memory.
-void require_joint_memory(Index points);
-
 }  // namespace gausskit

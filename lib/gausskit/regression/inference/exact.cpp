@@ -6,7 +6,7 @@
 #include "gausskit/base/memory.hpp"
 #include "gausskit/base/parallel.hpp"
 #include "gausskit/gaussian/cholesky.hpp"
-#include "gausskit/regression/kernels/blocks.hpp"
+#include "gausskit/regression/inference/contraction.hpp"
 
 namespace gausskit {
 namespace {
@@ -14,45 +14,18 @@ namespace {
 /// The share of one row of tiles in the contraction; `products` covers the rows up to its last.
 KernelContraction contract_tile_row(const Kernel& kernel, const Matrix& inputs, const MatrixView& upper,
                                     const Vector& alpha, Index first, Index count) {
-  const Index parameters = kernel.parameter_count();
   const Index rest = inputs.rows() - first;
-  KernelStrip strip(kernel, inputs.middleRows(first, count), true);
-  const Index groups = strip.group_count();
-  // Zeros in the padding lanes keep those out of every sum.
-  Matrix tile(groups * kLanes, kTile);
-  Vector own_alpha = Vector::Zero(tile.rows());
-  own_alpha.head(count) = alpha.segment(first, count);
-  Matrix own_products = Matrix::Zero(tile.rows(), parameters);
-  std::vector<Pack> traces(parameters, Pack(0));
-  KernelContraction share{Vector(parameters), Matrix(first + count, parameters)};
+  Contraction contraction(kernel, inputs.middleRows(first, count), alpha.segment(first, count));
+  Matrix products(first + count, kernel.parameter_count());
+  Matrix tile;
   for (Index other = 0; other <= first; other += kTile) {
     const Index width = other == first ? count : kTile;
-    tile.setZero();
-    add_product(tile.topLeftCorner(count, width), upper.block(first, first, count, rest),
-                upper.block(other, first, width, rest), other == first ? 1 : 2);
-    for (Index j = 0; j < width; ++j) {
-      strip.evaluate(inputs, other + j);
-      const Pack other_alpha = alpha(other + j);
-      const double* weights = &tile(0, j);
-      for (Index p = 0; p < parameters; ++p) {
-        Pack trace = 0;
-        Pack mirrored = 0;
-        double* products = &own_products(0, p);
-        for (Index g = 0; g < groups; ++g) {
-          const Pack derivative = strip.derivative(g, p);
-          trace = xsimd::fma(derivative, Pack::load_aligned(weights + g * kLanes), trace);
-          mirrored = xsimd::fma(derivative, Pack::load_aligned(&own_alpha(g * kLanes)), mirrored);
-          xsimd::fma(derivative, other_alpha, Pack::load_aligned(products + g * kLanes))
-              .store_aligned(products + g * kLanes);
-        }
-        traces[p] += trace;
-        share.products(other + j, p) = lane_sum(mirrored);
-      }
-    }
+    tile.setZero(count, width);
+    add_product(tile, upper.block(first, first, count, rest), upper.block(other, first, width, rest), other == first ? 1 : 2);
+    contraction.add(inputs.middleRows(other, width), tile, alpha.segment(other, width), products.middleRows(other, width));
   }
-  share.products.bottomRows(count) = own_products.topRows(count);
-  for (Index p = 0; p < parameters; ++p) share.traces(p) = lane_sum(traces[p]);
-  return share;
+  products.bottomRows(count) = contraction.products();
+  return {contraction.traces(), products};
 }
 
 }  // namespace
@@ -96,12 +69,10 @@ std::optional<double> ExactLikelihood::evaluate(const Hyperparameters& hyperpara
   if (!factorize(covariance) || (covariance.diagonal().array().square() < rounding.array()).any())
     return std::nullopt;
 
-  Matrix white(n, data_.basis.cols() + 1);
-  white << data_.basis, data_.targets;
-  white = solve_lower(covariance, white);
+  const Matrix white = solve_lower(covariance, data_.basis_and_targets());
   white_basis_ = white.leftCols(data_.basis.cols());
   mean_ = MeanEstimate::from_whitened(white_basis_, white.rightCols(1));
-  const Vector residual = white.rightCols(1) - white_basis_ * mean_.coefficients();
+  const Vector residual = mean_.residual_of(white);
   solution_ = {
       -0.5 * (residual.squaredNorm() + log_determinant(covariance) + static_cast<double>(n) * kLogTwoPi),
       mean_.coefficients(), solve_upper(covariance, residual)};
@@ -121,7 +92,7 @@ Slope ExactLikelihood::slope() {
   const Vector& alpha = solution_.weights;
   const MatrixView upper = inverse_factor();
   const KernelContraction kernel = contract_derivatives(hyperparameters_.kernel, data_.inputs, upper, alpha);
-  const Vector by_noise = 2 * hyperparameters_.noise_sd * hyperparameters_.noise_sd * data_.noise_shape;
+  const Vector by_noise = hyperparameters_.noise_derivatives(data_);
   Vector traces(kernel.traces.size() + 1);
   traces << kernel.traces, gram_diagonal(upper).dot(by_noise);
   Matrix products(traces.size(), data_.size());
@@ -133,12 +104,7 @@ Slope ExactLikelihood::slope() {
 }
 
 Marginals ExactLikelihood::leave_one_out() {
-  // With P = K⁻¹ less the part that estimating β uses up, a held-out row has variance 1 / Pᵢᵢ and
-  // misses by αᵢ / Pᵢᵢ.
-  const Vector inverse = gram_diagonal(inverse_factor());
-  const Vector used = mean_.uncertainty_root(solve_upper(factor(), white_basis_)).rowwise().squaredNorm();
-  const Vector variance = (inverse - used).cwiseMax(1e-14 * inverse).cwiseInverse();
-  return {data_.targets - solution_.weights.cwiseProduct(variance), variance};
+  return mean_.leave_one_out(data_.targets, gram_diagonal(inverse_factor()), solve_upper(factor(), solve_lower(factor(), data_.basis_and_targets())));
 }
 
 }  // namespace gausskit

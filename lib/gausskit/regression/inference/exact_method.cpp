@@ -3,7 +3,7 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/memory.hpp"
 #include "gausskit/base/parallel.hpp"
-#include "gausskit/base/random.hpp"
+
 #include "gausskit/gaussian/cholesky.hpp"
 #include "gausskit/regression/inference/batches.hpp"
 #include "gausskit/regression/inference/exact.hpp"
@@ -17,7 +17,7 @@ class ExactPosterior : public Posterior {
  public:
   ExactPosterior(const Observations& data, const Hyperparameters& hyperparameters, Solution solution,
                  bool with_variance)
-      : inputs_(data.inputs), kernel_(hyperparameters.kernel), solution_(std::move(solution)) {
+      : Posterior(hyperparameters.kernel), inputs_(data.inputs), noise_(hyperparameters.noise_variances(data)), solution_(std::move(solution)) {
     if (!with_variance) return;
     fit_.emplace(data);
     // Another CPU rounds differently, so the least jitter that worked in the fit may just fail here.
@@ -42,30 +42,29 @@ class ExactPosterior : public Posterior {
     });
   }
 
-  Gaussian joint(const Points& points) const override {
-    const Index m = points.size();
-    require_joint_memory(m);
-    Matrix white;
-    Gaussian result{weighted_kernel_sum(kernel_, points, inputs_, solution_, &white), Matrix::Zero(m, m)};
-    parallel_blocks(m, kBatch, [&](Index first, Index count) {
-      solve_rows(fit_->factor(), white.middleRows(first, count));
-    });
-    kernel_lower(kernel_, points.inputs, result.covariance);
-    add_gram(result.covariance, white, -1);
-    add_gram(result.covariance, mean_uncertainty(points, white));
-    result.covariance.diagonal() = result.covariance.diagonal().cwiseMax(0);
-    result.covariance.triangularView<Eigen::StrictlyUpper>() = result.covariance.transpose();
-    return result;
+  private:
+  Kriging kriging(const Points& points) const override {
+    // Calls visit(first, white) with a row L⁻¹ k(x) for each point of each batch.
+    const auto for_each_batch = [this, inputs = points.inputs](const std::function<void(Index, const Matrix&)>& visit) {
+      parallel_blocks(inputs.rows(), kBatch, [&](Index first, Index count) {
+        Matrix white(count, inputs_.rows());
+        kernel_block(kernel_, inputs.middleRows(first, count), inputs_, white);
+        solve_rows(fit_->factor(), white);
+        visit(first, white);
+      });
+    };
+    const auto apply = [this, for_each_batch, size = points.size()](const Matrix& values) {
+      Matrix solved = values.transpose();
+      parallel_blocks(solved.rows(), kTile, [&](Index first, Index count) { solve_rows(fit_->factor(), solved.middleRows(first, count)); });
+      Matrix means = Matrix::Zero(size, values.cols());
+      for_each_batch([&](Index first, const Matrix& white) { add_product(means.middleRows(first, white.rows()), white, solved); });
+      return means;
+    };
+    Matrix unexplained = points.basis;
+    for_each_batch([&](Index first, const Matrix& white) { add_product(unexplained.middleRows(first, white.rows()), white, fit_->white_basis().transpose(), -1); });
+    return {inputs_, noise_, apply, fit_->mean_estimate().uncertainty_root(unexplained), true};
   }
 
-  Matrix sample(const Points& points, Index count, std::uint64_t seed) const override {
-    const Gaussian posterior = joint(points);
-    // The covariance is a difference, so its rounding errors are those of the prior's.
-    const Vector scale = kernel_diagonal(kernel_, points.inputs).cwiseMax(posterior.covariance.diagonal());
-    return draw(posterior.mean, covariance_root(posterior.covariance, scale).root, count, seed);
-  }
-
- private:
   /// `white` has a row L⁻¹ k(x) per point.
   Matrix mean_uncertainty(const Points& points, const Matrix& white) const {
     Matrix unexplained = points.basis;
@@ -75,7 +74,7 @@ class ExactPosterior : public Posterior {
   }
 
   const Matrix& inputs_;
-  Kernel kernel_;
+  Vector noise_;
   Solution solution_;
   std::optional<ExactLikelihood> fit_;
 };
@@ -84,10 +83,9 @@ class ExactMethod : public Method {
  public:
   std::string name() const override { return "exact"; }
 
-  void check(Index rows) const override {
-    const auto n = static_cast<double>(rows);
-    require_memory(1.5 * 8 * n * n, fmt::format("--method exact on {} rows", rows),
-                   "fit a subsample of the rows");
+  void check(const Observations& data, const Kernel& /*kernel*/) const override {
+    const auto n = static_cast<double>(data.size());
+    require_memory(1.5 * 8 * n * n, fmt::format("--method exact on {} rows", data.size()), "use --method vecchia, or leave --method out");
   }
 
   Indices stages(Index rows) const override {
@@ -98,17 +96,13 @@ class ExactMethod : public Method {
 
   std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
                                          std::uint64_t seed) const override {
-    if (rows >= data.size()) return std::make_unique<ExactLikelihood>(data);
-    Indices chosen = Random(seed).permutation(data.size());
-    chosen.resize(rows);
-    return std::make_unique<ExactLikelihood>(data.subset(chosen));
+    return std::make_unique<ExactLikelihood>(rows >= data.size() ? data : random_rows(data, rows, seed));
   }
 
   std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters,
                                        const Solution& solution, bool with_variance) const override {
-    if (solution.weights.size() != data.size())
-      throw Error("the model is damaged: its weights do not match its rows");
-    if (with_variance) check(data.size());
+    require_weights(solution, data.size());
+    if (with_variance) check(data, hyperparameters.kernel);
     return std::make_unique<ExactPosterior>(data, hyperparameters, solution, with_variance);
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -26,6 +27,7 @@ struct Observations : Points {
   /// The noise variance of each row, in units of noise_sd².
   Vector noise_shape;
 
+  Matrix basis_and_targets() const { return (Matrix(size(), basis.cols() + 1) << basis, targets).finished(); }
   Observations subset(const Indices& rows) const {
     return {Points::subset(rows), targets(rows), noise_shape(rows)};
   }
@@ -37,6 +39,10 @@ struct Hyperparameters {
   /// Added to the noise of the training rows only, where rounding demands it.
   double jitter_sd = 0;
 
+  /// Moved by `shift`, in the variables that a Slope refers to.
+  Hyperparameters shifted(const Vector& shift) const;
+  /// Of the noise variances, by log noise_sd.
+  Vector noise_derivatives(const Observations& data) const { return 2 * noise_sd * noise_sd * data.noise_shape; }
   Vector noise_variances(const Observations& data) const {
     return noise_sd * noise_sd * data.noise_shape.array() + jitter_sd * jitter_sd;
   }
@@ -67,6 +73,8 @@ struct Marginals {
 class Likelihood {
  public:
   virtual ~Likelihood() = default;
+  /// Chooses neighbours or inducing points to suit the hyperparameters. True if that changed the likelihood much.
+  virtual bool adapt(const Hyperparameters& /*hyperparameters*/) { return false; }
   /// The log marginal likelihood at the best β; nothing if the covariance is numerically singular.
   virtual std::optional<double> evaluate(const Hyperparameters& hyperparameters) = 0;
   /// By the kernel's parameters, as TermCall defines their derivatives, and then by log noise_sd.
@@ -76,15 +84,33 @@ class Likelihood {
   virtual Marginals leave_one_out() = 0;
 };
 
+/// How a method predicts f at some points: by a linear map of noisy values of f at its anchors.
+struct Kriging {
+  Matrix anchors;
+  Vector noise;
+  /// From one row per anchor to one row per point.
+  std::function<Matrix(const Matrix&)> apply;
+  /// The root of the covariance that β, and whatever else is unknown at the anchors, add.
+  Matrix root;
+  /// Whether the map is the best one from all of the anchors.
+  bool optimal;
+};
+
 /// basis β + f given the observations. Safe to share between threads.
 class Posterior {
  public:
+  explicit Posterior(Kernel kernel) : kernel_(std::move(kernel)) {}
   virtual ~Posterior() = default;
   /// A point's result does not depend on the other points.
   virtual Marginals predict(const Points& points) const = 0;
-  virtual Gaussian joint(const Points& points) const = 0;
+  Gaussian joint(const Points& points) const;
   /// Joint draws, one per column.
-  virtual Matrix sample(const Points& points, Index count, std::uint64_t seed) const = 0;
+  Matrix sample(const Points& points, Index count, std::uint64_t seed) const;
+
+ protected:
+  virtual Kriging kriging(const Points& points) const = 0;
+
+  Kernel kernel_;
 };
 
 }  // namespace gausskit

@@ -42,12 +42,17 @@ void kernel_lower(const Kernel& kernel, const MatrixView& points, MatrixRef out)
   });
 }
 
-Vector kernel_diagonal(const Kernel& kernel, const MatrixView& points) {
+Vector kernel_diagonal(const Kernel& kernel, const MatrixView& points, Matrix* derivatives) {
   const PackedPoints packed(points);
   std::vector<PackPair> pairs;
   for (Index g = 0; g < packed.group_count(); ++g) pairs.push_back({packed.group(g), packed.group(g)});
   std::vector<Pack> values(pairs.size());
-  kernel.evaluate(pairs, values.data());
+  const Index count = derivatives == nullptr ? 0 : kernel.parameter_count();
+  std::vector<Pack> slopes(pairs.size() * count);
+  kernel.evaluate(pairs, values.data(), count > 0 ? slopes.data() : nullptr);
+  if (derivatives != nullptr) {
+    *derivatives = Matrix::NullaryExpr(points.rows(), count, [&](Index i, Index p) { return lane(slopes[i / kLanes * count + p], i % kLanes); });
+  }
   return Eigen::Map<const Vector>(reinterpret_cast<const double*>(values.data()), points.rows());
 }
 

@@ -36,7 +36,7 @@ void kernel_block(const Kernel& kernel, const MatrixView& left, const MatrixView
 /// The lower triangle of k(points, points), with whole tiles on the diagonal, on all threads.
 void kernel_lower(const Kernel& kernel, const MatrixView& points, MatrixRef out);
 
-/// k(x, x) for each row.
-Vector kernel_diagonal(const Kernel& kernel, const MatrixView& points);
+/// k(x, x) for each row and, unless `derivatives` is null, a row of its derivatives.
+Vector kernel_diagonal(const Kernel& kernel, const MatrixView& points, Matrix* derivatives = nullptr);
 
 }  // namespace gausskit

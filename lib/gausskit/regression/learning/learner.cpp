@@ -34,7 +34,9 @@ void Learner::enter_stage(Index stage) {
   stage_ = stage;
   evaluations_in_stage_ = 0;
   likelihood_.reset();
-  likelihood_ = method_.likelihood(data_, stages_[stage], options_.seed);
+  likelihood_ = method_.likelihood_for_starts(data_, stages_[stage], options_.seed);
+  provisional_ = likelihood_ != nullptr;
+  if (!provisional_) likelihood_ = method_.likelihood(data_, stages_[stage], options_.seed);
 }
 
 ParameterSpace Learner::space_for(const KernelExpression& kernel) const {
@@ -66,7 +68,15 @@ Objective Learner::objective(const ParameterSpace& space, bool with_prior) {
 Candidate Learner::ascend(const ParameterSpace& space, Vector start, bool with_prior, double tolerance) {
   // More rows can make a start singular that fewer allowed. More noise or less signal cures that.
   for (int attempt = 0; attempt < 12; ++attempt) {
-    if (const auto ascent = maximize(objective(space, with_prior), start, tolerance)) return {space, *ascent};
+    likelihood_->adapt(space.at(start));
+    if (auto ascent = maximize(objective(space, with_prior), start, tolerance)) {
+      // The lengths have moved, so other neighbours or inducing points may suit them better.
+      for (int round = 0; round < 2 && likelihood_->adapt(space.at(ascent->point)); ++round) {
+        ascent->ended_at_point = false;
+        if (auto again = maximize(objective(space, with_prior), ascent->point, tolerance)) ascent = again;
+      }
+      return {space, *ascent};
+    }
     for (Index v = 0; v < space.size(); ++v) {
       const Variable& variable = space.variables()[v];
       if (space.is_noise(variable)) {
@@ -138,6 +148,7 @@ Candidate Learner::explore(const KernelExpression& kernel) {
 Candidate Learner::finish(Candidate candidate) {
   while (stage_ + 1 < std::ssize(stages_))
     candidate = next_stage(candidate, stage_ + 2 == std::ssize(stages_));
+  if (provisional_) likelihood_ = method_.likelihood(data_, stage_rows(), options_.seed);
   const ParameterSpace& space = candidate.space;
   Candidate best = ascend(space, candidate.ascent.point, options_.weak_prior, kFinalTolerance);
   for (Index restart = 0; restart < options_.restarts; ++restart) {

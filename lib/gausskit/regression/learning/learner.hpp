@@ -65,6 +65,8 @@ class Learner {
   Index evaluations_ = 0;
   Index evaluations_in_stage_ = 0;
   std::unique_ptr<Likelihood> likelihood_;
+  /// Whether that is the method's likelihood for starts.
+  bool provisional_ = false;
 };
 
 /// The default kernel: the Matérn that the data prefer, plus a rougher one where they support it.

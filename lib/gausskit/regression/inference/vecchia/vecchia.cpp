@@ -1,0 +1,208 @@
+// Vecchia's approximation: each row depends only on its nearest among the rows before it.
+#include <algorithm>
+
+#include "gausskit/base/error.hpp"
+#include "gausskit/base/memory.hpp"
+#include "gausskit/base/parallel.hpp"
+#include "gausskit/gaussian/cholesky.hpp"
+#include "gausskit/regression/inference/mean_estimate.hpp"
+#include "gausskit/regression/inference/method.hpp"
+#include "gausskit/regression/inference/vecchia/conditionals.hpp"
+
+namespace gausskit {
+namespace {
+
+/// A stage of learning draws its neighbours from this many times its rows.
+constexpr Index kPoolPerRow = 25;
+
+/// A prediction costs one factorisation and a fit hundreds, so it can afford more neighbours.
+Index prediction_neighbours(Index to_fit, Index rows) { return std::min(rows, std::clamp<Index>(to_fit * 20 / 3, to_fit, std::max<Index>(to_fit, 400))); }
+
+/// For each listed row: what its neighbours say of each column of values, and then the variance left.
+Matrix local_predictions(const LocalData& data, const Matrix& points, const NeighbourLists& lists) {
+  Matrix all(lists.size(), data.values.cols() + 1);
+  for_each_conditioned(data, points, lists, [&](LocalBlock& block, Index first, Index count, Index /*task*/) {
+    for (Index c = 0; c < all.cols(); ++c) {
+      const Pack values = c < data.values.cols() ? block.predicted(c) : xsimd::max(block.variance(), 1e-15 * block.prior_variance());
+      for (Index at = 0; at < count; ++at) all(first + at, c) = lane(values, at);
+    }
+  });
+  return all;
+}
+
+class VecchiaLikelihood : public Likelihood {
+ public:
+  /// Of the first `rows` rows, given all.
+  VecchiaLikelihood(Observations data, Index rows, Index neighbours)
+      : data_(std::move(data)), values_(data_.basis_and_targets()), neighbours_(neighbours), sds_(ColumnScales(data_.inputs).sd) {
+    // The order stays while the lengths move, so that likelihoods can be compared.
+    const NeighbourTree tree(data_.inputs * (sds_.array() > 0).select(sds_.cwiseInverse(), 0).matrix().asDiagonal());
+    ranks_ = ranks_in(tree.coarse_to_fine());
+    rows_ = tree.rows();  // Near rows together, for the cache.
+    std::erase_if(rows_, [&](Index row) { return row >= rows; });
+  }
+
+  bool adapt(const Hyperparameters& hyperparameters) override {
+    Embedding embedding(hyperparameters.kernel, data_.inputs.cols());
+    if (embedding_ && embedding.resembles(*embedding_, sds_)) return false;
+    const Matrix points = embedding_.emplace(std::move(embedding)).of(data_.inputs);
+    lists_ = {};
+    lists_ = {NeighbourTree(points, ranks_), points, rows_, std::min(neighbours_, data_.size() - 1), [&](Index row) { return ranks_[row]; }};
+    return true;
+  }
+
+  std::optional<double> evaluate(const Hyperparameters& hyperparameters) override {
+    if (!embedding_) adapt(hyperparameters);
+    hyperparameters_ = hyperparameters;
+    noise_ = hyperparameters.noise_variances(data_);
+    const Matrix local = local_predictions({hyperparameters_.kernel, data_.inputs, noise_, values_}, data_.inputs, lists_);
+    fit_ = InnovationFit(values_(rows_, Eigen::all) - local.leftCols(values_.cols()), local.rightCols(1) + noise_(rows_));
+    return fit_.log_likelihood;
+  }
+
+  Slope slope() override {
+    const Index size = hyperparameters_.kernel.parameter_count() + 1;
+    const Matrix residuals = fit_.mean.residual_of(values_);
+    const Vector by_noise = hyperparameters_.noise_derivatives(data_);
+    Slope total{Vector::Zero(size), Matrix::Zero(size, size)};
+    std::vector<Slope> shares(conditioning_tasks(lists_), total);
+    for_each_conditioned({hyperparameters_.kernel, data_.inputs, noise_, residuals}, data_.inputs, lists_, [&](LocalBlock& block, Index first, Index count, Index task) {
+      Pack residual = 0;
+      Pack variance = 1;
+      for (Index at = 0; at < count; ++at) {
+        lane(residual, at) = fit_.residuals(first + at);
+        lane(variance, at) = fit_.variances(first + at);
+      }
+      block.add_slope(residual, variance, leading_lanes(count), by_noise, shares[task]);
+    });
+    for (const Slope& share : shares) {
+      total.gradient += share.gradient;
+      total.information += share.information;
+    }
+    return total;
+  }
+
+  /// Its weights are the precision of β.
+  Solution solution() override { return {fit_.log_likelihood.value(), fit_.mean.coefficients(), fit_.precision.reshaped()}; }
+
+  Marginals leave_one_out() override {
+    const Index n = data_.size();
+    const Matrix points = embedding_->of(data_.inputs);
+    const NeighbourTree tree(points);
+    Matrix local(n, values_.cols() + 1);
+    constexpr Index block = 1 << 16;
+    for (Index first = 0; first < n; first += block) {
+      const Indices rows(rows_.begin() + first, rows_.begin() + std::min(first + block, n));
+      const NeighbourLists lists(tree, points, rows, prediction_neighbours(neighbours_, n - 1), [&](Index) { return n; }, true);
+      local(rows, Eigen::all) = local_predictions({hyperparameters_.kernel, data_.inputs, noise_, values_}, data_.inputs, lists);
+    }
+    const Vector precisions = (local.rightCols(1) + noise_).cwiseInverse();
+    return fit_.mean.leave_one_out(data_.targets, precisions, precisions.asDiagonal() * (values_ - local.leftCols(values_.cols())));
+  }
+
+ private:
+  Observations data_;
+  Matrix values_;
+  Index neighbours_;
+  Vector sds_;
+  Indices ranks_, rows_;
+  std::optional<Embedding> embedding_;
+  NeighbourLists lists_;
+  Hyperparameters hyperparameters_;
+  Vector noise_;
+  InnovationFit fit_;
+};
+
+class VecchiaPosterior : public Posterior {
+ public:
+  VecchiaPosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, Index neighbours, bool with_variance)
+      : Posterior(hyperparameters.kernel), data_(data), values_(data.basis_and_targets()), noise_(hyperparameters.noise_variances(data)),
+        embedding_(kernel_, data.inputs.cols()), tree_(embedding_.of(data.inputs)), neighbours_(prediction_neighbours(neighbours, data.size())),
+        coefficients_(solution.coefficients), with_variance_(with_variance), mean_(MeanEstimate::from_solution(solution)) {}
+
+  Marginals predict(const Points& points) const override {
+    Marginals all{Vector(points.size()), Vector(with_variance_ ? points.size() : 0)};
+    parallel_blocks(points.size(), 256, [&](Index first, Index count) {
+      const Matrix inputs = points.inputs.middleRows(first, count);
+      const Matrix local = local_predictions({kernel_, data_.inputs, noise_, values_}, inputs, neighbours_of(inputs));
+      const Marginals part = mean_.complete(local, points.basis.middleRows(first, count), coefficients_);
+      all.mean.segment(first, count) = part.mean;
+      if (with_variance_) all.variance.segment(first, count) = part.variance;
+    });
+    return all;
+  }
+
+ private:
+  NeighbourLists neighbours_of(const Matrix& inputs) const {
+    return {tree_, embedding_.of(inputs), first_indices(inputs.rows()), neighbours_, [&](Index) { return data_.size(); }};
+  }
+
+  Kriging kriging(const Points& points) const override {
+    const auto lists = std::make_shared<const NeighbourLists>(neighbours_of(points.inputs));
+    Vector unused;
+    const auto weights = std::make_shared<const Matrix>(neighbour_weights({kernel_, data_.inputs, noise_, values_}, points.inputs, *lists, unused));
+    Indices places(data_.size(), -1);
+    Indices used;
+    for (Index i = 0; i < points.size(); ++i) {
+      for (const int row : (*lists)[i]) {
+        if (places[row] >= 0) continue;
+        places[row] = std::ssize(used);
+        used.push_back(row);
+      }
+    }
+    const auto apply = [lists, weights, places](const Matrix& values) -> Matrix {
+      const Matrix by_row = values.transpose();
+      Matrix sums = Matrix::Zero(values.cols(), lists->size());
+      parallel_blocks(lists->size(), 64, [&](Index first, Index count) {
+        for (Index i = first; i < first + count; ++i) {
+          for (Index k = 0; k < lists->most(); ++k) sums.col(i) += (*weights)(k, i) * by_row.col(places[(*lists)[i][k]]);
+        }
+      });
+      return sums.transpose();
+    };
+    return {data_.inputs(used, Eigen::all), noise_(used), apply, mean_.uncertainty_root(points.basis - apply(data_.basis(used, Eigen::all))), false};
+  }
+
+  const Observations& data_;
+  Matrix values_;
+  Vector noise_;
+  Embedding embedding_;
+  NeighbourTree tree_;
+  Index neighbours_;
+  Vector coefficients_;
+  bool with_variance_;
+  MeanEstimate mean_;
+};
+
+class VecchiaMethod : public Method {
+ public:
+  explicit VecchiaMethod(Index neighbours) : neighbours_(neighbours) {}
+
+  std::string name() const override { return "vecchia"; }
+  std::optional<Index> size() const override { return neighbours_; }
+  std::string likelihood_kind(const Kernel& /*kernel*/) const override { return "approximation"; }
+
+  void check(const Observations& data, const Kernel& /*kernel*/) const override {
+    const auto m = static_cast<double>(std::min(neighbours_, data.size()));
+    require_memory(4 * m * static_cast<double>(data.size()) + sizeof(Pack) * m * m * thread_count(), fmt::format("--neighbors {}", neighbours_), "use fewer");
+  }
+
+  Indices stages(Index rows) const override { return stages_up_to(rows, {600, 3000, 12'000}); }
+
+  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t seed) const override {
+    return std::make_unique<VecchiaLikelihood>(rows >= data.size() ? data : random_rows(data, kPoolPerRow * rows, seed), rows, neighbours_);
+  }
+
+  std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, bool with_variance) const override {
+    return std::make_unique<VecchiaPosterior>(data, hyperparameters, solution, neighbours_, with_variance);
+  }
+
+ private:
+  Index neighbours_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Method> vecchia_method(std::optional<Index> neighbours) { return std::make_shared<VecchiaMethod>(neighbours.value_or(30)); }
+
+}  // namespace gausskit
