@@ -47,7 +47,7 @@ void declare(Options& options, FitRequest& request) {
                  {{"auto", "auto"}, {"exact", "exact"}, {"vecchia", "vecchia"}, {"sparse", "sparse"}, {"state-space", "state-space"}},
                  "the inference method (default: auto)");
   options.count("--neighbors", request.method_size, 1, 1'000'000, "for vecchia: neighbours of each row in the fit (default 30)");
-  options.count("--inducing", request.method_size, 1, 1'000'000, "for sparse: inducing points (default: as needed, up to 1000)");
+  options.count("--inducing", request.method_size, 1, 1'000'000, "for sparse: inducing points (default: as needed, up to 500)");
   options.group("Cross-validation");
   options.add(
       "--cv", "loo|K", "score by leaving out each row, or each of K folds", [&](const std::string& text) {

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import exact
 import imitation
+import large
 import planning
 from harness import Bench, describe_machine
 
@@ -16,7 +17,7 @@ SUITES = {
     "fit": exact.fit,
     "predict": exact.predict,
     "small": exact.small_samples,
-    "motions": imitation.accuracy,
+    "large": large.tables, "series": large.series, "scale": large.scale, "motions": imitation.accuracy,
     "em": imitation.speed,
     "planning": planning.run_suite,
 }

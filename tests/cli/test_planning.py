@@ -100,6 +100,13 @@ def test_a_given_duration_and_start_velocity(prior, extra):
     assert table["t"][-1] == extra.get("duration", table["t"][-1])
 
 
+def test_long_moves_and_tight_durations_use_the_limits():
+    line = {"start": [0, 0], "goal": [10, 0], "start_velocity": [0.5, 0], "duration": 11}
+    results, table = plan([line, {"start": [0, 0], "goal": [100, 0]}])
+    check_motion({name: column[table["problem"] == 1] for name, column in table.items()}, "xy", line)
+    assert results[0]["duration"] == 11 and 101 <= results[1]["duration"] < 102.5
+
+
 def test_too_short_a_duration_is_unsolved():
     (result,), _ = plan(ROOMS | {"duration": 3}, status=3)
     assert result["status"] == "not_found" and "more than the duration" in result["reason"]

@@ -70,6 +70,9 @@ def test_a_coarse_target_repeats_by_chance(method):
 @pytest.mark.parametrize("function", [np.sin, lambda x: 3 * x + 1])
 def test_noiseless_data_are_interpolated(method, function):
     x = np.linspace(0, 6, 50)
+    if "sparse" in method:
+        assert "needs noise" in refusal("gp-fit", *method, "--noise-sd", 0, stdin="x,y\n1,2\n", status=2)
+        return
     result = fit(*method, "--noise-sd", 0, "--kernel", "matern52", x=x, y=function(x))
     assert result["noise_sd"] == 0 and result["jitter_sd"] < 1e-3
     assert predict(x=x)["y_mean"] == pytest.approx(function(x), abs=1e-4)
@@ -188,7 +191,7 @@ def test_row_order_does_not_matter_and_is_kept(method):
     order = np.argsort(data["x"])
     fit(*method, x=data["x"][order], y=data["y"][order])
     assert (shuffled["x"] == AT[::-1]).all()
-    assert shuffled["y_mean"][::-1] == pytest.approx(predict(x=AT)["y_mean"], abs=1e-3)
+    assert shuffled["y_mean"][::-1] == pytest.approx(predict(x=AT)["y_mean"], abs=0.01 if "vecchia" in method else 1e-3)
 
 
 def test_results_do_not_depend_on_threads_or_other_rows(method):

@@ -71,13 +71,16 @@ std::vector<Vector> align_demonstrations(const DemonstrationSet& set, Index step
   const auto n = static_cast<double>(set.size());
   std::vector<Matrix> signatures(set.size());
   parallel_for(set.size(), [&](Index d) { signatures[d] = signature(set, d, stages); });
-  Matrix warps = Vector::LinSpaced(kStages, 0, kStages - 1).transpose().replicate(set.size(), 1);
+  // Start from the most typical demonstration: the mean of unaligned ones has plateaus that none has.
+  const Matrix blur = std::accumulate(signatures.begin() + 1, signatures.end(), signatures[0]) / n;
+  Matrix reference = std::ranges::min(signatures, {}, [&](const Matrix& own) { return (own - blur).squaredNorm(); });
+  Matrix warps(set.size(), kStages);
   for (int round = 0; round < 3; ++round) {
-    Matrix reference = Matrix::Zero(signatures[0].rows(), kStages);
+    parallel_for(set.size(), [&](Index d) { warps.row(d) = warp_to(reference, signatures[d]); });
+    reference.setZero();
     for (Index d = 0; d < set.size(); ++d) {
       for (Index i = 0; i < kStages; ++i) reference.col(i) += signatures[d].col(std::lround(warps(d, i))) / n;
     }
-    parallel_for(set.size(), [&](Index d) { warps.row(d) = warp_to(reference, signatures[d]); });
   }
   warps = spline_at(spline_through(warps, 25), stages);
   for (Index d = 0; d < set.size(); ++d) {

@@ -10,8 +10,6 @@ namespace {
 
 constexpr Index kBaseKnots = 24;
 constexpr Index kCorrectionKnots = 40;
-/// The ridge penalty at strength 1/2, in squared sizes of the motion.
-constexpr double kMiddlePenalty = 0.15;
 /// Before any evidence, a frame is trusted in proportion to how near it is: this is its sd per unit
 /// of distance. It is all that weighs the frames of a single demonstration.
 constexpr double kDoubtPerDistance = 0.05;

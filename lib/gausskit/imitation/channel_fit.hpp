@@ -4,6 +4,9 @@
 
 namespace gausskit {
 
+/// The ridge penalty of a correction of strength 1/2, in squared sizes of the motion.
+constexpr double kMiddlePenalty = 0.15;
+
 /// How one channel of the default model is fitted.
 struct ChannelSettings {
   Index components = 0;

@@ -1,6 +1,7 @@
 #include "gausskit/imitation/demonstration.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 namespace gausskit {
 
@@ -52,6 +53,25 @@ Matrix DemonstrationSet::resample(Index demonstration, Index group, const Vector
   }
   if (groups[group].quantity == Quantity::Orientation) result.colwise().normalize();
   return result;
+}
+
+void unwrap_angles(DemonstrationSet& set) {
+  constexpr double turn = 2 * std::numbers::pi;
+  for (Index c = 0; c < set.groups.back().width(); ++c) {
+    bool wraps = false;
+    bool angle = true;
+    for (const Demonstration& demonstration : set.demonstrations) {
+      const Eigen::ArrayXd values = demonstration.values.back().row(c);
+      const Eigen::ArrayXd jumps = (values.tail(values.size() - 1) - values.head(values.size() - 1)).abs();
+      wraps = wraps || (jumps > turn - 0.25).any();
+      angle = angle && values.minCoeff() > -0.501 * turn && values.maxCoeff() < 1.001 * turn && (jumps < 1 || (jumps > turn - 1 && jumps < 1.001 * turn)).all();
+    }
+    const double first = set.demonstrations[0].values.back()(c, 0);
+    for (Index d = 0; wraps && angle && d < set.size(); ++d) {
+      double before = first;
+      for (double& value : set.demonstrations[d].values.back().row(c)) before = value -= turn * std::round((value - before) / turn);
+    }
+  }
 }
 
 void use_endpoint_frames(DemonstrationSet& set, const Monitor& monitor) {

@@ -108,7 +108,7 @@ Reproducer::Coordinate Reproducer::coordinate_of(const std::vector<Waypoint>& wa
                                                  Index coordinate) const {
   Coordinate result{.taper = Vector::Ones(phases_.size())};
   Indices fixed;
-  Indices pinned;
+  
   Indices tightly_pinned;
   for (Index w = 0; w < std::ssize(waypoints); ++w) {
     const Waypoint& waypoint = waypoints[w];
@@ -122,7 +122,7 @@ Reproducer::Coordinate Reproducer::coordinate_of(const std::vector<Waypoint>& wa
     }
     result.waypoints.push_back(w);
     fixed.push_back(waypoint.place);
-    if (waypoint.frame) pinned.push_back(waypoint.place);
+    
     if (waypoint.natural) {
       result.taper.array() *= 1 - (-((phases_.array() - phase) / kTaperWidth).square()).exp();
     } else {
@@ -130,8 +130,7 @@ Reproducer::Coordinate Reproducer::coordinate_of(const std::vector<Waypoint>& wa
       if (waypoint.frame) tightly_pinned.push_back(waypoint.place);
     }
   }
-  // A bend is level at a pin, which keeps the demonstrated velocity there.
-  result.mean_gain = Bend(features_, fixed, phases_(pinned)).gain;
+  result.mean_gain = blend_weights(phases_(fixed), phases_);
   const Bend tight(features_, result.tight, phases_(tightly_pinned));
   result.tight_gain = tight.gain;
   result.sd_factor = tight.sd.cwiseProduct(result.taper);

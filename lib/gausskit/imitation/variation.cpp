@@ -44,4 +44,18 @@ Bend::Bend(const Matrix& features, const Indices& fixed, const Vector& level) {
   sd(fixed).setZero();
 }
 
+Matrix blend_weights(const Vector& anchors, const Vector& phases) {
+  constexpr double fade = 0.5;  // Past the outer anchors.
+  Matrix weights(anchors.size(), phases.size());
+  for (Index a = 0; a < anchors.size(); ++a) {
+    const Eigen::ArrayXd gaps = anchors.array() - anchors(a);
+    const double before = (gaps < 0).any() ? (gaps < 0).select(-gaps, 1).minCoeff() : fade;
+    const double after = (gaps > 0).any() ? (gaps > 0).select(gaps, 1).minCoeff() : fade;
+    const Eigen::ArrayXd offsets = phases.array() - anchors(a);
+    const Eigen::ArrayXd u = (1 - (offsets / after).max(-offsets / before)).max(0);
+    weights.row(a) = u.cube() * (10 - 15 * u + 6 * u.square());
+  }
+  return weights;
+}
+
 }  // namespace gausskit

@@ -2,8 +2,8 @@
 
 #include "gausskit/base/types.hpp"
 
-/// How a motion varies along its phase: a smooth Gaussian process of variance 1. It bends a path through
-/// pins and via-points, and it makes sampled trajectories.
+/// How a motion varies along its phase: a smooth Gaussian process of variance 1. It makes sampled
+/// trajectories, and narrows the sd round pins and via-points.
 namespace gausskit {
 
 /// The process is Σ aⱼ φⱼ(phase) for standard normal aⱼ. Returns φ, or its derivative, one column per phase.
@@ -19,5 +19,10 @@ struct Bend {
   /// The sd that is left at every phase.
   Vector sd;
 };
+
+/// How much of a change at each anchor (rows) applies at each phase (columns). Changes blend from one
+/// anchor to the next with no slope or curvature at either, so the path keeps its velocity there. Unlike
+/// the process's own mean, that never overshoots between anchors that are close.
+Matrix blend_weights(const Vector& anchors, const Vector& phases);
 
 }  // namespace gausskit

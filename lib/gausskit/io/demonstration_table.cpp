@@ -77,7 +77,7 @@ Names default_columns(const Recording& recording, const DemonstrationSource& sou
   const Layout& layout = recording.names;
   if (source.frames != "none" && (!layout.find("x") || !layout.find("y"))) {
     throw Error(
-        "{}: positions are the columns x, y and perhaps z; map other names with --rename x=COLUMN,y=COLUMN",
+        "{}: positions are the columns x, y and perhaps z; map other names with --rename x=COLUMN,y=COLUMN, or use --frames none",
         layout.file);
   }
   Names columns;
@@ -267,6 +267,7 @@ DemonstrationSet read_demonstrations(const DemonstrationSource& source, const Mo
     }
     append_demonstrations(recording, takes, set);
   }
+  if (set.groups.back().quantity == Quantity::Extra) unwrap_angles(set);
   if (source.frames == "endpoints") use_endpoint_frames(set, monitor);
   if (source.frames_are_a_file() && set.groups[0].quantity != Quantity::Extra)
     attach_frames(set, listed_as, source);

@@ -5,12 +5,19 @@
 
 namespace gausskit {
 
+namespace {
+
+/// A chord of duration h is within a h² / 8 of a curve whose acceleration is at most a. The last may be a little longer.
+Vector chord_slack(const Problem& problem, const PlanOptions& options) { return 1.01 * problem.acceleration_limits / (8 * options.rate * options.rate); }
+
+}  // namespace
+
 Finisher::Finisher(const Problem& problem, const PlanOptions& options, Collider& collider)
     : problem_(problem),
       options_(options),
       collider_(collider),
-      // A chord of duration h is within a h² / 8 of a curve whose acceleration is at most a.
-      slack_(problem.acceleration_limits / (8 * options.rate * options.rate)) {
+      
+      slack_(chord_slack(problem, options)) {
   // Usually that is so little that one proof covers both the curve and the chords.
   const Workspace& workspace = collider.workspace();
   if (slack_.dot(workspace.largest_levers) > 20 * workspace.self_padding) slack_.setZero();
@@ -45,8 +52,8 @@ bool Finisher::accept(const SplinePath& path, std::optional<double> first_rate, 
       hopeless_ = shortest > 1.5 * *request.duration;
       plan.reason = fmt::format(
           "within the velocity and acceleration limits the path takes {:.4g} s, more than the duration of "
-          "{:.4g} s",
-          before + shortest, *problem_.duration);
+          "{:.4g} s{}", before + shortest, *problem_.duration,
+ request.uniform ? "; --prior velocity is faster" : braking_ ? ", if it first brakes to rest" : "");
       return false;
     }
     request.duration = 1.5 * timing->duration;  // For the next attempt: slower, the rows lie closer together.
@@ -65,7 +72,7 @@ bool Finisher::accept(const SplinePath& path, std::optional<double> first_rate, 
 
 bool Finisher::chords_are_free(const TimedPath& timed) {
   // The curve with the chords' slack is quicker to prove than every chord.
-  const Vector slack = problem_.acceleration_limits / (8 * options_.rate * options_.rate);
+  const Vector slack = chord_slack(problem_, options_);
   if (find_collisions(collider_, timed.path, slack).empty()) return true;
   const Vector times = timed.row_times(options_.rate);
   SplinePath rows{1, Matrix(problem_.start.size(), times.size())};

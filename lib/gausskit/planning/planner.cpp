@@ -56,15 +56,13 @@ class Planner {
     line << rest_.cwiseMax(workspace_.lower).cwiseMin(workspace_.upper), problem_.goal;
     if (!in_motion_ && finisher_.accept(stopping_at(line, options_.order).path(), std::nullopt, result_))
       return;
-    if (options_.straight_only) {
-      for (const double margin : {0.5, 1.5, 0.15, 3.0}) {
-        if (smooth(line, 8, {margin, 10, 6})) return;
-      }
-      return give_up(
-          "from the straight line the optimiser stays in collision; --init auto searches for a way round");
-    }
     // The straight line usually bends free within a few steps, sooner than a search would end.
-    if (smooth(line, in_motion_ ? 8 : 4, {0.35, 15, 1})) return;
+    if (!options_.straight_only && smooth(line, in_motion_ ? 8 : 4, {0.35, 15, 1})) return;
+    // A search from the place of rest cannot swerve, so in motion the line gets every chance too.
+    for (const double margin : {0.5, 1.5, 0.15, 3.0}) {
+      if ((options_.straight_only || in_motion_) && smooth(line, 8, {margin, 10, 6})) return;
+    }
+    if (options_.straight_only) return give_up("from the straight line the optimiser stays in collision; --init auto searches for a way round");
 
     Random random(options_.seed);
     SearchBudget budget{0.006, 1'500'000};
@@ -116,7 +114,7 @@ class Planner {
         stop.path(), {problem_.velocity_limits, problem_.acceleration_limits, true, 1 / braking_time_});
     in_motion_ = false;
     if (!timing || !finisher_.is_free(stop.path())) {
-      result_.reason = "from the start velocity, the robot cannot brake before an obstacle or a joint limit";
+      result_.reason = "from the start velocity the robot cannot brake before an obstacle or a joint limit, and no swerve was found";
       return false;
     }
     finisher_.start_after({stop.path(), *timing});
@@ -132,7 +130,7 @@ class Planner {
     double duration = problem_.duration.value_or(
         0.8 *
         time_path(trajectory.path(), {problem_.velocity_limits, problem_.acceleration_limits})->duration);
-    for (int attempt = 0; attempt < (problem_.duration ? 1 : 6); ++attempt, duration *= 1.3) {
+    for (int attempt = 0; attempt < 6; ++attempt, duration *= 1.3) {
       const double rate = static_cast<double>(intervals) / duration;
       set_first_rate(trajectory, rate);
       if (optimize(trajectory, rate, effort)) return true;

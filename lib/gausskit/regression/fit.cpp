@@ -28,31 +28,39 @@ void warn_of_degenerate_data(const Dataset& data, const Monitor& monitor) {
   }
 }
 
-/// The likelihood at the best β overstates how well p estimated coefficients will predict. Scaling
-/// every learned variance by n / (n - p) is the correction that restricted likelihood makes.
-Vector with_degrees_of_freedom(const Candidate& best, const Observations& data) {
+/// Every learned variance times `factor`.
+Vector with_variances_scaled(const Candidate& best, double factor) {
   Vector point = best.ascent.point;
-  const auto n = static_cast<double>(data.size());
-  const double widening = 0.5 * std::log(n / (n - static_cast<double>(data.basis.cols())));
   for (Index v = 0; v < point.size(); ++v) {
     const Role role = best.space.variables()[v].role;
-    if (role == Role::Amplitude || role == Role::Slope) point(v) += widening;
+    if (role == Role::Amplitude || role == Role::Slope) point(v) += 0.5 * std::log(factor);
   }
   return point;
 }
 
-/// Sets the model's hyperparameters. Returns the likelihood of `data` if it stands at them.
+/// Sets the model's method and hyperparameters. Returns the likelihood of `data` if it stands at them.
 std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& options, const Monitor& monitor,
                                   Fit& result) {
   Model& model = result.model;
-  Learner learner(data, model.data.columns, *model.method, options, monitor);
-  if (options.kernel) {
-    const ParameterSpace space = learner.space_for(*options.kernel);
-    model.hyperparameters = space.at(space.origin());
-    if (space.size() == 0) return nullptr;
+  const auto use = [&](const MethodChoice& choice) { std::tie(model.method, result.method_reason) = std::tie(choice.method, choice.reason); };
+  const ColumnScales scales(data.inputs);
+  const Kernel outline(options.kernel.value_or(parse_kernel("matern52 + matern12")), model.data.columns, &scales);
+  const MethodChoice first = options.method ? MethodChoice{options.method, "as asked"} : choose_method(data, outline);
+  use(first);
+  model.method->check(data, outline);
+  const auto switches = [&](const Hyperparameters& found) {
+    const auto better = !options.method && first.method->name() == "vecchia" ? prefer_inducing_points(data, found) : std::nullopt;
+    if (better) use(*better);
+    return better.has_value();
+  };
+  Learner learner(data, model.data.columns, *first.method, options, monitor);
+  if (const auto space = options.kernel ? std::optional(learner.space_for(*options.kernel)) : std::nullopt; space && space->size() == 0) {
+    model.hyperparameters = space->at(space->origin());
+    switches(model.hyperparameters);
+    return nullptr;
   }
-  const Candidate best =
-      learner.finish(options.kernel ? learner.explore(*options.kernel) : choose_matern(learner));
+  Candidate best = learner.finish(options.kernel ? learner.explore(*options.kernel) : choose_matern(learner));
+  if (switches(best.hyperparameters())) best = learner.refine(best, *model.method);
   model.hyperparameters = best.hyperparameters();
   result.evaluations = learner.evaluations();
   result.converged = best.ascent.converged;
@@ -62,29 +70,16 @@ std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& op
     for (const std::string& warning : best.space.bound_warnings(best.ascent.point, model.data.columns))
       monitor.warn(warning);
   }
-  if (options.weak_prior && data.basis.cols() > 1) {
-    model.hyperparameters = best.space.at(with_degrees_of_freedom(best, data));
+  // The likelihood at the best β overstates how well p estimated coefficients will predict; restricted
+  // likelihood corrects that by n / (n - p).
+  const auto n = static_cast<double>(data.size());
+  double factor = data.basis.cols() > 1 ? n / (n - static_cast<double>(data.basis.cols())) : 1;
+  if (options.weak_prior && !options.noise_sd && !options.kernel && !learner.scales().flat) factor *= learner.variance_correction(best);
+  if (options.weak_prior && factor != 1) {
+    model.hyperparameters = best.space.at(with_variances_scaled(best, factor));
     return nullptr;
   }
   return model.hyperparameters.jitter_sd > 0 ? nullptr : learner.release_likelihood(best);
-}
-
-/// The same, after choosing the model's method.
-std::unique_ptr<Likelihood> choose_and_learn(const Observations& data, const FitOptions& options, const Monitor& monitor, Fit& result) {
-  Model& model = result.model;
-  const auto use = [&](const MethodChoice& choice) { std::tie(model.method, result.method_reason) = std::tie(choice.method, choice.reason); };
-  const Kernel outline(options.kernel.value_or(parse_kernel("matern52 + matern12")), model.data.columns);
-  use(options.method ? MethodChoice{options.method, "as asked"} : choose_method(data, outline));
-  model.method->check(data, outline);
-  if (options.method || model.method->name() != "vecchia") return learn(data, options, monitor, result);
-  Names warnings;  // They hold only if neighbours stay.
-  auto likelihood = learn(data, options, {[&](const std::string& text) { warnings.push_back(text); }, monitor.progress}, result);
-  if (const auto choice = prefer_inducing_points(data, model.hyperparameters)) {
-    use(*choice);
-    return learn(data, options, monitor, result);
-  }
-  std::ranges::for_each(warnings, monitor.warn);
-  return likelihood;
 }
 
 /// Evaluates with the least jitter that works, rising from none in steps of ten in variance.
@@ -130,8 +125,8 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
   
   warn_of_degenerate_data(model.data, monitor);
   const bool noiseless = options.noise_sd == 0;
-  if (noiseless && options.method && options.method->name() == "sparse") throw UsageError("--method sparse needs noise; for --noise-sd 0 use --method vecchia");
   if (noiseless) require_interpolable(model.data);
+  if (noiseless && options.method && options.method->name() == "sparse") throw UsageError("--method sparse needs noise; for --noise-sd 0 use --method vecchia");
 
   model.skips_copies = noiseless || (options.weak_prior && !options.noise_sd);
   Conditioning conditioning(model);
@@ -142,7 +137,7 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
                 options.mean, coefficients, distinct);
   }
   if (options.leave_one_out && distinct < 2) throw Error("cross-validation needs at least two distinct rows");
-  std::unique_ptr<Likelihood> likelihood = choose_and_learn(conditioning.observations, options, monitor, result);
+  std::unique_ptr<Likelihood> likelihood = learn(conditioning.observations, options, monitor, result);
 
   // A few copies mislead only the learning. Many would also shrink the intervals.
   if (!noiseless && 10 * (n - distinct) <= n) {

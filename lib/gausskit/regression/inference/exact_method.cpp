@@ -81,6 +81,8 @@ class ExactPosterior : public Posterior {
 
 class ExactMethod : public Method {
  public:
+  explicit ExactMethod(std::optional<Index> learning_rows) : learning_rows_(learning_rows) {}
+
   std::string name() const override { return "exact"; }
 
   void check(const Observations& data, const Kernel& /*kernel*/) const override {
@@ -88,8 +90,8 @@ class ExactMethod : public Method {
     require_memory(1.5 * 8 * n * n, fmt::format("--method exact on {} rows", data.size()), "use --method vecchia, or leave --method out");
   }
 
-  Indices stages(Index rows) const override {
-    Indices sizes = {rows};
+  Indices stages(const Observations& data) const override {
+    Indices sizes = {std::min(data.size(), learning_rows_.value_or(data.size()))};
     while (sizes.front() > 450) sizes.insert(sizes.begin(), sizes.front() * 2 / 5);
     return sizes;
   }
@@ -105,10 +107,13 @@ class ExactMethod : public Method {
     if (with_variance) check(data, hyperparameters.kernel);
     return std::make_unique<ExactPosterior>(data, hyperparameters, solution, with_variance);
   }
+
+ private:
+  std::optional<Index> learning_rows_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Method> exact_method() { return std::make_shared<ExactMethod>(); }
+std::shared_ptr<const Method> exact_method(std::optional<Index> learning_rows) { return std::make_shared<ExactMethod>(learning_rows); }
 
 }  // namespace gausskit

@@ -80,6 +80,9 @@ class Likelihood {
   /// By the kernel's parameters, as TermCall defines their derivatives, and then by log noise_sd.
   virtual Slope slope() = 0;
   virtual Solution solution() = 0;
+  /// The factor on all variances that makes predictions as sure as they are right, for a method that
+  /// predicts from more than its likelihood sees.
+  virtual double variance_correction() { return 1; }
   /// Each row's target, noise included, given all other rows.
   virtual Marginals leave_one_out() = 0;
 };

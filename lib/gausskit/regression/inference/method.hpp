@@ -16,21 +16,22 @@ class Method {
   /// Throws, quickly, if the method cannot take these rows or this kernel.
   virtual void check(const Observations& data, const Kernel& kernel) const = 0;
   /// The growing numbers of rows on which hyperparameters are learned.
-  virtual Indices stages(Index rows) const = 0;
+  virtual Indices stages(const Observations& data) const = 0;
   /// The likelihood of `rows` of the rows, drawn at random; of all of them if there are no more.
   virtual std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
                                                  std::uint64_t seed) const = 0;
   /// A likelihood better suited to comparing starts and kernels on that many rows, if there is one.
-  virtual std::unique_ptr<Likelihood> likelihood_for_starts(const Observations& /*data*/, Index /*rows*/, std::uint64_t /*seed*/) const { return nullptr; }
+  virtual std::unique_ptr<Likelihood> likelihood_for_starts(const Observations& /*data*/, Index /*rows*/) const { return nullptr; }
   virtual std::unique_ptr<Posterior> posterior(const Observations& data,
                                                const Hyperparameters& hyperparameters,
                                                const Solution& solution, bool with_variance) const = 0;
 };
 
 /// Unless the user says how many.
-constexpr Index kMostInducingPoints = 1000;
+constexpr Index kMostInducingPoints = 500;
 
-std::shared_ptr<const Method> exact_method();
+/// Hyperparameters are learned on at most `learning_rows` rows; default all.
+std::shared_ptr<const Method> exact_method(std::optional<Index> learning_rows = std::nullopt);
 std::shared_ptr<const Method> vecchia_method(std::optional<Index> neighbours);
 std::shared_ptr<const Method> sparse_method(std::optional<Index> inducing);
 std::shared_ptr<const Method> state_space_method();

@@ -19,8 +19,7 @@ Matrix prior_draws(const Kernel& kernel, const Matrix& inputs, Index count, std:
   require_memory(static_cast<double>(n) * static_cast<double>(12 * neighbours + 16 * count), "these samples", "ask for fewer");
   const Matrix points = Embedding(kernel, inputs.cols()).of(inputs);
   const Indices order = NeighbourTree(points).coarse_to_fine();
-  const Indices ranks = ranks_in(order);
-  const NeighbourLists lists(NeighbourTree(points, ranks), points, order, neighbours, [&](Index row) { return ranks[row]; });
+  const NeighbourLists lists = earlier_neighbours(points, ranks_in(order), order, neighbours);
   // For a smooth kernel, the weights of neighbours without any noise would magnify rounding from level to level.
   const Vector jitter = 1e-11 * kernel_diagonal(kernel, inputs);
   Vector variances;

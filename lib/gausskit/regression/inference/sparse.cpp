@@ -30,9 +30,11 @@ class SparseLikelihood : public Likelihood {
       : data_(std::move(data)), values_(data_.basis_and_targets()), size_(size), rows_(std::move(inducing)) {}
 
   bool adapt(const Hyperparameters& hyperparameters) override {
-    const Index before = std::ssize(rows_);
-    rows_ = choose_inducing_points(data_, hyperparameters, size_.value_or(kMostInducingPoints), size_ ? 0 : 1e-3).rows;
-    return size_ || 4 * std::abs(std::ssize(rows_) - before) > before;
+    Indices rows = choose_inducing_points(data_, hyperparameters, size_.value_or(kMostInducingPoints), size_ ? 0 : 2e-3).rows;
+    // Choosing again pays once the lengths have moved, and then as often as the count has to follow.
+    if (choices_++ >= 2 && 4 * std::abs(std::ssize(rows) - std::ssize(rows_)) <= std::ssize(rows_)) return false;
+    rows_ = std::move(rows);
+    return true;
   }
 
   std::optional<double> evaluate(const Hyperparameters& hyperparameters) override {
@@ -178,6 +180,7 @@ class SparseLikelihood : public Likelihood {
   Matrix values_;
   std::optional<Index> size_;
   Indices rows_;
+  Index choices_ = 0;
   Hyperparameters hyperparameters_;
   Vector noise_;
   /// Z, L, B - I, the factor of B, and B⁻¹ A Λ⁻¹ [H y].
@@ -236,7 +239,7 @@ class SparseMethod : public Method {
     require_memory(8 * (kShares + 12) * m * m, fmt::format("--inducing {}", m), "use fewer, or --method vecchia");
   }
 
-  Indices stages(Index rows) const override { return stages_up_to(rows, {400, kMostExactRows, 10'000, 60'000}); }
+  Indices stages(const Observations& data) const override { return stages_up_to(data.size(), {400, kMostExactRows, 6000, 40'000}); }
 
   std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t seed) const override {
     if (rows >= data.size()) return std::make_unique<SparseLikelihood>(data, inducing_);
@@ -245,7 +248,7 @@ class SparseMethod : public Method {
     return std::make_unique<SparseLikelihood>(random_rows(data, rows, seed), inducing_);
   }
 
-  std::unique_ptr<Likelihood> likelihood_for_starts(const Observations& data, Index rows, std::uint64_t seed) const override {
+  std::unique_ptr<Likelihood> likelihood_for_starts(const Observations& data, Index rows) const override {
     return rows >= data.size() && rows <= 3 * kMostExactRows / 2 ? std::make_unique<ExactLikelihood>(data) : nullptr;
   }
 

@@ -23,20 +23,20 @@ Learner::Learner(const Observations& data, const Columns& columns, const Method&
                  const LearningOptions& options, const Monitor& monitor)
     : data_(data),
       columns_(columns),
-      method_(method),
+      method_(&method),
       options_(options),
       monitor_(monitor),
       scales_(data),
-      stages_(method.stages(data.size())) {}
+      stages_(method.stages(data)) {}
 
 void Learner::enter_stage(Index stage) {
   if (likelihood_ && stage == stage_) return;
   stage_ = stage;
   evaluations_in_stage_ = 0;
   likelihood_.reset();
-  likelihood_ = method_.likelihood_for_starts(data_, stages_[stage], options_.seed);
+  likelihood_ = method_->likelihood_for_starts(data_, stages_[stage]);
   provisional_ = likelihood_ != nullptr;
-  if (!provisional_) likelihood_ = method_.likelihood(data_, stages_[stage], options_.seed);
+  if (!provisional_) likelihood_ = method_->likelihood(data_, stages_[stage], options_.seed);
 }
 
 ParameterSpace Learner::space_for(const KernelExpression& kernel) const {
@@ -148,9 +148,11 @@ Candidate Learner::explore(const KernelExpression& kernel) {
 Candidate Learner::finish(Candidate candidate) {
   while (stage_ + 1 < std::ssize(stages_))
     candidate = next_stage(candidate, stage_ + 2 == std::ssize(stages_));
-  if (provisional_) likelihood_ = method_.likelihood(data_, stage_rows(), options_.seed);
+  if (provisional_) likelihood_ = method_->likelihood(data_, stage_rows(), options_.seed);
   const ParameterSpace& space = candidate.space;
-  Candidate best = ascend(space, candidate.ascent.point, options_.weak_prior, kFinalTolerance);
+  // On many rows, what an approximation changes is far more than this anyway.
+  const double tolerance = kFinalTolerance * std::max(1.0, std::pow(static_cast<double>(stage_rows()) / 2000, 2));
+  Candidate best = ascend(space, candidate.ascent.point, options_.weak_prior, std::min(tolerance, kRoughTolerance));
   for (Index restart = 0; restart < options_.restarts; ++restart) {
     Candidate other = ascend(space, random_start(space, best.ascent.point, options_.seed, restart),
                              options_.weak_prior, kFinalTolerance);
@@ -158,6 +160,19 @@ Candidate Learner::finish(Candidate candidate) {
     if (other.ascent.value > best.ascent.value) best = std::move(other);
   }
   return best;
+}
+
+Candidate Learner::refine(const Candidate& candidate, const Method& method) {
+  method_ = &method;
+  stages_ = method.stages(data_);
+  likelihood_.reset();
+  enter_stage(std::ssize(stages_) - 1);
+  return finish(candidate);
+}
+
+double Learner::variance_correction(const Candidate& candidate) {
+  if (!candidate.ascent.ended_at_point && !likelihood_->evaluate(candidate.hyperparameters())) return 1;
+  return likelihood_->variance_correction();
 }
 
 std::unique_ptr<Likelihood> Learner::release_likelihood(const Candidate& candidate) {

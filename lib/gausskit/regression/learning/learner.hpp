@@ -43,6 +43,10 @@ class Learner {
   Candidate climb(const ParameterSpace& space, const Vector& start);
   /// Through the remaining stages and the restarts, to convergence.
   Candidate finish(Candidate candidate);
+  /// The last stage again, by another method.
+  Candidate refine(const Candidate& candidate, const Method& method);
+  /// See Likelihood::variance_correction().
+  double variance_correction(const Candidate& candidate);
   /// The likelihood of all rows if it was last evaluated at the candidate, else null.
   std::unique_ptr<Likelihood> release_likelihood(const Candidate& candidate);
 
@@ -56,7 +60,7 @@ class Learner {
 
   const Observations& data_;
   const Columns& columns_;
-  const Method& method_;
+  const Method* method_;
   LearningOptions options_;
   const Monitor& monitor_;
   DataScales scales_;

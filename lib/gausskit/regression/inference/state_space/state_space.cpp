@@ -12,9 +12,16 @@
 namespace gausskit {
 namespace {
 
+/// The one input that varies.
+Index time_column(const Observations& data) {
+  Index column = 0;
+  ColumnScales(data.inputs).sd.maxCoeff(&column);
+  return column;
+}
+
 Indices time_order(const Observations& data) {
   Indices order = first_indices(data.size());
-  const auto time = [&](Index row) { return data.inputs(row, 0); };
+  const auto time = [&, column = time_column(data)](Index row) { return data.inputs(row, column); };
   if (!std::ranges::is_sorted(order, {}, time)) std::ranges::stable_sort(order, {}, time);
   return order;
 }
@@ -32,7 +39,7 @@ std::vector<Mode> modes_that_fit(const Kernel& kernel, const Observations& data)
 class StateSpaceLikelihood : public Likelihood {
  public:
   explicit StateSpaceLikelihood(const Observations& data)
-      : order_(time_order(data)), data_(data.subset(order_)), times_(data_.inputs.col(0)), values_(data_.basis_and_targets()) {}
+      : order_(time_order(data)), data_(data.subset(order_)), times_(data_.inputs.col(time_column(data))), values_(data_.basis_and_targets()) {}
 
   std::optional<double> evaluate(const Hyperparameters& hyperparameters) override {
     hyperparameters_ = hyperparameters;
@@ -92,23 +99,23 @@ class StateSpaceLikelihood : public Likelihood {
 class StateSpacePosterior : public Posterior {
  public:
   StateSpacePosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, bool with_variance)
-      : Posterior(hyperparameters.kernel), modes_(modes_that_fit(kernel_, data)), smoother_(modes_), coefficients_(solution.coefficients),
+      : Posterior(hyperparameters.kernel), column_(time_column(data)), modes_(modes_that_fit(kernel_, data)), smoother_(modes_), coefficients_(solution.coefficients),
         mean_(MeanEstimate::from_solution(solution)), with_variance_(with_variance) {
     const Observations sorted = data.subset(time_order(data));
-    times_ = sorted.inputs.col(0);
+    times_ = sorted.inputs.col(column_);
     noise_ = hyperparameters.noise_variances(sorted);
     smoother_.smooth(times_, noise_, sorted.basis_and_targets());
   }
 
   Marginals predict(const Points& points) const override {
-    Marginals result = mean_.complete(smoother_.at(points.inputs.col(0)), points.basis, coefficients_);
+    Marginals result = mean_.complete(smoother_.at(points.inputs.col(column_)), points.basis, coefficients_);
     if (!with_variance_) result.variance.resize(0);
     return result;
   }
 
  private:
   Kriging kriging(const Points& points) const override {
-    const auto apply = [this, times = Vector(points.inputs.col(0))](const Matrix& values) {
+    const auto apply = [this, times = Vector(points.inputs.col(column_))](const Matrix& values) {
       Matrix means(times.size(), values.cols());
       parallel_blocks(values.cols(), 8, [&](Index first, Index count) {
         KalmanSmoother smoother(modes_);
@@ -117,9 +124,10 @@ class StateSpacePosterior : public Posterior {
       });
       return means;
     };
-    return {times_, noise_, apply, mean_.uncertainty_root(points.basis - smoother_.at(points.inputs.col(0)).leftCols(points.basis.cols())), true};
+    return {times_, noise_, apply, mean_.uncertainty_root(points.basis - smoother_.at(points.inputs.col(column_)).leftCols(points.basis.cols())), true};
   }
 
+  Index column_;
   std::vector<Mode> modes_;
   KalmanSmoother smoother_;
   Vector times_, noise_, coefficients_;
@@ -133,11 +141,15 @@ class StateSpaceMethod : public Method {
   std::string likelihood_kind(const Kernel& kernel) const override { return has_exact_modes(kernel) ? "exact" : "approximation"; }
 
   void check(const Observations& data, const Kernel& kernel) const override {
-    if (data.inputs.cols() != 1) throw Error("--method state-space takes one input, not {}; choose it with -x, or use --method vecchia", data.inputs.cols());
+    const Index column = time_column(data);
+    for_each_term(kernel.root(), [&](const KernelNode& term) {
+      if (std::ranges::count(term.columns, column) == std::ssize(term.columns) && (ColumnScales(data.inputs).sd.array() > 0).count() <= 1) return;
+      throw Error("--method state-space takes one input, not {}; choose it with -x, or use --method vecchia", data.inputs.cols());
+    });
     modes_that_fit(kernel, data);
   }
 
-  Indices stages(Index rows) const override { return stages_up_to(rows, {2000, 15'000, 100'000}); }
+  Indices stages(const Observations& data) const override { return stages_up_to(data.size(), {2000, 15'000, 100'000}); }
 
   std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t /*seed*/) const override {
     if (rows >= data.size()) return std::make_unique<StateSpaceLikelihood>(data);

@@ -12,20 +12,26 @@ Index task_rows(const NeighbourLists& lists) { return std::clamp<Index>(lists.si
 
 }  // namespace
 
-NeighbourLists::NeighbourLists(const NeighbourTree& tree, const Matrix& queries, Indices rows, Index count,
-                               const std::function<Index(Index)>& below, bool skip_self)
-    : rows_(std::move(rows)), most_(count), members_(size() * count + 1), counts_(size()) {
-  parallel_blocks(size(), 128, [&](Index first, Index block) {
+NeighbourLists::NeighbourLists(Indices rows, Index most, const std::function<void(Index, NeighbourTree::Found&, std::vector<int>&)>& find)
+    : rows_(std::move(rows)), most_(most), members_(size() * most + 1), counts_(size()) {
+  parallel_blocks(size(), 128, [&](Index first, Index count) {
     NeighbourTree::Found found;
-    Vector query;
-    for (Index i = first; i < first + block; ++i) {
-      query = queries.row(rows_[i]);
-      tree.search(query, count + (skip_self ? 1 : 0), below(rows_[i]), found);
-      for (const auto& neighbour : found) {
-        if (counts_[i] < count && !(skip_self && neighbour.second == rows_[i])) members_[i * count + counts_[i]++] = static_cast<int>(neighbour.second);
-      }
+    std::vector<int> members;
+    for (Index i = first; i < first + count; ++i) {
+      members.clear();
+      find(rows_[i], found, members);
+      std::ranges::copy(members, &members_[i * most]);
+      counts_[i] = static_cast<int>(members.size());
     }
   });
+}
+
+NeighbourLists earlier_neighbours(const Matrix& points, const Indices& ranks, Indices rows, Index count) {
+  const NeighbourTree tree(points, ranks);
+  return {std::move(rows), count, [&](Index row, NeighbourTree::Found& found, std::vector<int>& members) {
+    tree.search(points.row(row), count, ranks[row], found);
+    for (const auto& neighbour : found) members.push_back(static_cast<int>(neighbour.second));
+  }};
 }
 
 Index conditioning_tasks(const NeighbourLists& lists) { return block_count(lists.size(), task_rows(lists)); }

@@ -11,8 +11,8 @@ namespace gausskit {
 class NeighbourLists {
  public:
   NeighbourLists() = default;
-  /// `queries` is in the tree's coordinates. `below(row)` limits the ranks, and `skip_self` passes over the row itself.
-  NeighbourLists(const NeighbourTree& tree, const Matrix& queries, Indices rows, Index count, const std::function<Index(Index)>& below, bool skip_self = false);
+  /// find(row, room for a search, members) adds up to `most` members.
+  NeighbourLists(Indices rows, Index most, const std::function<void(Index, NeighbourTree::Found&, std::vector<int>&)>& find);
 
   /// Of the points.
   const Indices& rows() const { return rows_; }
@@ -25,6 +25,9 @@ class NeighbourLists {
   Index most_ = 0;
   std::vector<int> members_, counts_;
 };
+
+/// For each of `rows`, its nearest among the points of lower rank.
+NeighbourLists earlier_neighbours(const Matrix& points, const Indices& ranks, Indices rows, Index count);
 
 /// What a LocalBlock is made from.
 struct LocalData {

@@ -12,11 +12,15 @@
 namespace gausskit {
 namespace {
 
+
 /// A stage of learning draws its neighbours from this many times its rows.
 constexpr Index kPoolPerRow = 25;
 
-/// A prediction costs one factorisation and a fit hundreds, so it can afford more neighbours.
-Index prediction_neighbours(Index to_fit, Index rows) { return std::min(rows, std::clamp<Index>(to_fit * 20 / 3, to_fit, std::max<Index>(to_fit, 400))); }
+/// A prediction costs one factorisation and a fit hundreds, so it can afford more neighbours. Many inputs need more still.
+Index prediction_neighbours(Index to_fit, const Observations& data) {
+  const Index wanted = to_fit * (data.inputs.cols() <= 4 ? 20 : 40) / 3;
+  return std::min(data.size(), std::clamp<Index>(wanted, to_fit, std::max<Index>(to_fit, 400)));
+}
 
 /// For each listed row: what its neighbours say of each column of values, and then the variance left.
 Matrix local_predictions(const LocalData& data, const Matrix& points, const NeighbourLists& lists) {
@@ -28,6 +32,16 @@ Matrix local_predictions(const LocalData& data, const Matrix& points, const Neig
     }
   });
   return all;
+}
+
+/// The nearest rows to each query. If the queries are rows themselves, `own` says which, and they are passed over.
+NeighbourLists nearest_rows(const NeighbourTree& tree, const Matrix& queries, Index count, const Indices& own = {}) {
+  return {first_indices(queries.rows()), count, [&](Index query, NeighbourTree::Found& found, std::vector<int>& members) {
+    tree.search(queries.row(query), count + (own.empty() ? 0 : 1), std::ssize(tree.rows()), found);
+    for (const auto& neighbour : found) {
+      if (std::ssize(members) < count && (own.empty() || neighbour.second != own[query])) members.push_back(static_cast<int>(neighbour.second));
+    }
+  }};
 }
 
 class VecchiaLikelihood : public Likelihood {
@@ -47,7 +61,7 @@ class VecchiaLikelihood : public Likelihood {
     if (embedding_ && embedding.resembles(*embedding_, sds_)) return false;
     const Matrix points = embedding_.emplace(std::move(embedding)).of(data_.inputs);
     lists_ = {};
-    lists_ = {NeighbourTree(points, ranks_), points, rows_, std::min(neighbours_, data_.size() - 1), [&](Index row) { return ranks_[row]; }};
+    lists_ = earlier_neighbours(points, ranks_, rows_, std::min(neighbours_, data_.size() - 1));
     return true;
   }
 
@@ -85,22 +99,41 @@ class VecchiaLikelihood : public Likelihood {
   /// Its weights are the precision of β.
   Solution solution() override { return {fit_.log_likelihood.value(), fit_.mean.coefficients(), fit_.precision.reshaped()}; }
 
+  double variance_correction() override {
+    // The fit made errors match their sd for its own number of neighbours. If the function is smoother
+    // than the kernel, more neighbours gain more than the kernel expects.
+    Indices some;
+    for (Index i = 0; i < std::ssize(rows_); i += 1 + std::ssize(rows_) / 1000) some.push_back(rows_[i]);
+    const NeighbourTree tree(embedding_->of(data_.inputs));
+    const auto mean_square = [&](Index count) {
+      const Matrix local = from_others(tree, some, count);
+      const Vector errors = fit_.mean.residual_of(values_(some, Eigen::all) - local.leftCols(values_.cols()));
+      return errors.cwiseAbs2().cwiseQuotient(local.rightCols(1) + noise_(some)).mean();
+    };
+    const double ratio = mean_square(prediction_neighbours(neighbours_, data_)) / mean_square(lists_.most());
+    return ratio > 0 && std::abs(std::log(ratio)) > 0.15 ? ratio : 1;
+  }
+
   Marginals leave_one_out() override {
-    const Index n = data_.size();
-    const Matrix points = embedding_->of(data_.inputs);
-    const NeighbourTree tree(points);
-    Matrix local(n, values_.cols() + 1);
-    constexpr Index block = 1 << 16;
-    for (Index first = 0; first < n; first += block) {
-      const Indices rows(rows_.begin() + first, rows_.begin() + std::min(first + block, n));
-      const NeighbourLists lists(tree, points, rows, prediction_neighbours(neighbours_, n - 1), [&](Index) { return n; }, true);
-      local(rows, Eigen::all) = local_predictions({hyperparameters_.kernel, data_.inputs, noise_, values_}, data_.inputs, lists);
-    }
-    const Vector precisions = (local.rightCols(1) + noise_).cwiseInverse();
-    return fit_.mean.leave_one_out(data_.targets, precisions, precisions.asDiagonal() * (values_ - local.leftCols(values_.cols())));
+    const Matrix local = from_others(NeighbourTree(embedding_->of(data_.inputs)), rows_, prediction_neighbours(neighbours_, data_));
+    Matrix by_row(local.rows(), local.cols());
+    by_row(rows_, Eigen::all) = local;
+    const Vector precisions = (by_row.rightCols(1) + noise_).cwiseInverse();
+    return fit_.mean.leave_one_out(data_.targets, precisions, precisions.asDiagonal() * (values_ - by_row.leftCols(values_.cols())));
   }
 
  private:
+  /// As local_predictions(), for rows given their nearest among all the others.
+  Matrix from_others(const NeighbourTree& tree, const Indices& rows, Index neighbours) const {
+    Matrix local(rows.size(), values_.cols() + 1);
+    parallel_blocks(std::ssize(rows), 256, [&](Index first, Index count) {
+      const Indices own(rows.begin() + first, rows.begin() + first + count);
+      const Matrix inputs = data_.inputs(own, Eigen::all);
+      local.middleRows(first, count) = local_predictions({hyperparameters_.kernel, data_.inputs, noise_, values_}, inputs, nearest_rows(tree, embedding_->of(inputs), neighbours, own));
+    });
+    return local;
+  }
+
   Observations data_;
   Matrix values_;
   Index neighbours_;
@@ -117,8 +150,7 @@ class VecchiaPosterior : public Posterior {
  public:
   VecchiaPosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, Index neighbours, bool with_variance)
       : Posterior(hyperparameters.kernel), data_(data), values_(data.basis_and_targets()), noise_(hyperparameters.noise_variances(data)),
-        embedding_(kernel_, data.inputs.cols()), tree_(embedding_.of(data.inputs)), neighbours_(prediction_neighbours(neighbours, data.size())),
-        coefficients_(solution.coefficients), with_variance_(with_variance), mean_(MeanEstimate::from_solution(solution)) {}
+        embedding_(kernel_, data.inputs.cols()), tree_(embedding_.of(data.inputs)), neighbours_(prediction_neighbours(neighbours, data)), coefficients_(solution.coefficients), with_variance_(with_variance), mean_(MeanEstimate::from_solution(solution)) {}
 
   Marginals predict(const Points& points) const override {
     Marginals all{Vector(points.size()), Vector(with_variance_ ? points.size() : 0)};
@@ -134,7 +166,7 @@ class VecchiaPosterior : public Posterior {
 
  private:
   NeighbourLists neighbours_of(const Matrix& inputs) const {
-    return {tree_, embedding_.of(inputs), first_indices(inputs.rows()), neighbours_, [&](Index) { return data_.size(); }};
+    return nearest_rows(tree_, embedding_.of(inputs), neighbours_);
   }
 
   Kriging kriging(const Points& points) const override {
@@ -155,7 +187,7 @@ class VecchiaPosterior : public Posterior {
       Matrix sums = Matrix::Zero(values.cols(), lists->size());
       parallel_blocks(lists->size(), 64, [&](Index first, Index count) {
         for (Index i = first; i < first + count; ++i) {
-          for (Index k = 0; k < lists->most(); ++k) sums.col(i) += (*weights)(k, i) * by_row.col(places[(*lists)[i][k]]);
+          for (Index k = 0; k < std::ssize((*lists)[i]); ++k) sums.col(i) += (*weights)(k, i) * by_row.col(places[(*lists)[i][k]]);
         }
       });
       return sums.transpose();
@@ -187,7 +219,10 @@ class VecchiaMethod : public Method {
     require_memory(4 * m * static_cast<double>(data.size()) + sizeof(Pack) * m * m * thread_count(), fmt::format("--neighbors {}", neighbours_), "use fewer");
   }
 
-  Indices stages(Index rows) const override { return stages_up_to(rows, {600, 3000, 12'000}); }
+  Indices stages(const Observations& data) const override {
+    // Few inputs make rows cheap, and dense enough that the long lengths need many.
+    return stages_up_to(data.size(), data.inputs.cols() <= 4 ? Indices{600, 3000, 15'000, 80'000} : Indices{600, 3000, 12'000});
+  }
 
   std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t seed) const override {
     return std::make_unique<VecchiaLikelihood>(rows >= data.size() ? data : random_rows(data, kPoolPerRow * rows, seed), rows, neighbours_);
