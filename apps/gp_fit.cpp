@@ -44,10 +44,16 @@ void declare(Options& options, FitRequest& request) {
   options.count("--restarts", fit.restarts, 0, 10'000, "random starts beyond those taken from the data");
   options.group("Large data");
   options.choice("--method", request.method,
-                 {{"auto", "auto"}, {"exact", "exact"}, {"vecchia", "vecchia"}, {"sparse", "sparse"}, {"state-space", "state-space"}},
+                 {{"auto", "auto"},
+                  {"exact", "exact"},
+                  {"vecchia", "vecchia"},
+                  {"sparse", "sparse"},
+                  {"state-space", "state-space"}},
                  "the inference method (default: auto)");
-  options.count("--neighbors", request.method_size, 1, 1'000'000, "for vecchia: neighbours of each row in the fit (default 30)");
-  options.count("--inducing", request.method_size, 1, 1'000'000, "for sparse: inducing points (default: as needed, up to 500)");
+  options.count("--neighbors", request.method_size, 1, 1'000'000,
+                "for vecchia: neighbours of each row in the fit (default 30)");
+  options.count("--inducing", request.method_size, 1, 1'000'000,
+                "for sparse: inducing points (default: as needed, up to 500)");
   options.group("Cross-validation");
   options.add(
       "--cv", "loo|K", "score by leaving out each row, or each of K folds", [&](const std::string& text) {
@@ -60,9 +66,12 @@ void declare(Options& options, FitRequest& request) {
 /// Null for auto. A size implies its method.
 std::shared_ptr<const Method> requested_method(const Options& options, const FitRequest& request) {
   options.exclude("--neighbors", {"--inducing"});
-  if (!request.method_size) return request.method == "auto" ? nullptr : make_method(request.method, std::nullopt);
-  const auto [option, name] = options.given("--neighbors") ? std::pair("--neighbors", "vecchia") : std::pair("--inducing", "sparse");
-  if (request.method != "auto" && request.method != name) throw UsageError("{} goes with --method {}, not {}", option, name, request.method);
+  if (!request.method_size)
+    return request.method == "auto" ? nullptr : make_method(request.method, std::nullopt);
+  const auto [option, name] =
+      options.given("--neighbors") ? std::pair("--neighbors", "vecchia") : std::pair("--inducing", "sparse");
+  if (request.method != "auto" && request.method != name)
+    throw UsageError("{} goes with --method {}, not {}", option, name, request.method);
   return make_method(name, request.method_size);
 }
 
@@ -76,7 +85,8 @@ void report_fit(Session& session, const TrainingData& training, const Fit& fit) 
     session.report("  left out as identifiers or remarks: {}", list_names(training.identifiers));
   session.report("  kernel: {}", found.kernel.to_string(model.data.columns, 4));
   const std::string kind = model.method->likelihood_kind(found.kernel);
-  session.report("  noise sd {:.4g}{}, log marginal likelihood {:.2f}{}", found.noise_sd,
+  session.report(
+      "  noise sd {:.4g}{}, log marginal likelihood {:.2f}{}", found.noise_sd,
       found.jitter_sd > 0 ? fmt::format(" (jitter sd {:.2g} against rounding)", found.jitter_sd) : "",
       model.solution.log_likelihood, kind == "exact" ? "" : " (" + kind + ")");
   Json target = describe_target(model);
@@ -84,7 +94,8 @@ void report_fit(Session& session, const TrainingData& training, const Fit& fit) 
   target["converged"] = fit.converged;
   session.summary() = {{"rows", model.data.size()},
                        {"inputs", inputs},
-                       {"method", model.method->name()}, {"method_reason", fit.method_reason},
+                       {"method", model.method->name()},
+                       {"method_reason", fit.method_reason},
                        {"targets", Json::array({target})}};
 }
 

@@ -71,7 +71,9 @@ void run(Session& session, PlanRequest& request) {
   ProblemSet set = read_problems(
       request.paths, request.urdf ? std::optional(read_robot(*request.urdf, request.srdf)) : std::nullopt);
   for (Problem& problem : set.problems) problem.velocity_limits *= request.speed;
-  const auto overspeeds = [](const Problem& problem) { return (problem.velocity_limits.array() > problem.chain->velocity.array()).any(); };
+  const auto overspeeds = [](const Problem& problem) {
+    return (problem.velocity_limits.array() > problem.chain->velocity.array()).any();
+  };
   if (const auto fast = std::ranges::find_if(set.problems, overspeeds); fast != set.problems.end()) {
     session.warn(fmt::format("{}: its velocity_limits are above the URDF's, and are used", fast->name));
   }

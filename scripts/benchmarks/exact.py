@@ -120,7 +120,12 @@ def gpytorch_fit(split: Split, inducing: int = 0) -> Json:
         with torch.no_grad():
             predicted = model.eval().likelihood(model(torch.tensor(data.test_x)))
             scores = data.scores(predicted.mean.numpy(), predicted.stddev.numpy())
-    return {"seconds": seconds, "with prediction": time.perf_counter() - start, "likelihood": data.likelihood(-best.fun), **scores}
+    return {
+        "seconds": seconds,
+        "with prediction": time.perf_counter() - start,
+        "likelihood": data.likelihood(-best.fun),
+        **scores,
+    }
 
 
 def fit(bench: Bench) -> None:

@@ -9,20 +9,36 @@ import numpy as np
 from exact import Standardised, gpytorch_fit
 from harness import Array, Bench, Json, Split, generate, heading, row, run, run_peer, save
 
-SETS = [("power", 8611, 4), ("argo2016", 29193, 3), ("heaton_satellite", 105569, 2), ("elevators", 14940, 18), ("kin40k", 36000, 8)]
+SETS = [
+    ("power", 8611, 4),
+    ("argo2016", 29193, 3),
+    ("heaton_satellite", 105569, 2),
+    ("elevators", 14940, 18),
+    ("kin40k", 36000, 8),
+]
 COLUMNS = ["data", "program", "seconds", "MB", "test RMSE", "NLPD", "CRPS", "coverage", "times the peer"]
 
 
 def ours(split: Split, *options: object) -> Json:
     fitted = run("gp-fit", split.train, *options, "-o", "model.json")
     predicted = run("gp-predict", "model.json", split.test, "-o", "out.csv")
-    costs = {"seconds": fitted.seconds + predicted.seconds, "megabytes": max(fitted.megabytes, predicted.megabytes)}
+    costs = {
+        "seconds": fitted.seconds + predicted.seconds,
+        "megabytes": max(fitted.megabytes, predicted.megabytes),
+    }
     return {**predicted.summary["targets"][0], **costs, "method": fitted.summary["method"]}
 
 
 def show(split: Split, program: str, result: Json, own: Json | None = None) -> None:
     scores = [result.get(key, "") for key in ("rmse", "nlpd", "crps", "coverage")]
-    row(split.name, program, result["seconds"], round(result["megabytes"]), *scores, f"{result['seconds'] / own['seconds']:.1f}" if own else "")
+    row(
+        split.name,
+        program,
+        result["seconds"],
+        round(result["megabytes"]),
+        *scores,
+        f"{result['seconds'] / own['seconds']:.1f}" if own else "",
+    )
 
 
 def gpboost_fit(split: Split) -> Json:
@@ -31,7 +47,9 @@ def gpboost_fit(split: Split) -> Json:
 
     data = Standardised(split)
     start = time.perf_counter()
-    model = gpboost.GPModel(gp_coords=data.x, cov_function="matern_ard", cov_fct_shape=1.5, gp_approx="vecchia")
+    model = gpboost.GPModel(
+        gp_coords=data.x, cov_function="matern_ard", cov_fct_shape=1.5, gp_approx="vecchia"
+    )
     model.fit(y=data.y)
     predicted = model.predict(gp_coords_pred=data.test_x, predict_var=True)
     return {"seconds": time.perf_counter() - start, **data.scores(predicted["mu"], np.sqrt(predicted["var"]))}
@@ -59,19 +77,36 @@ def celerite_fit(split: Split) -> Json:
 
     def process(logs: Array) -> GaussianProcess:
         sd, length, noise = np.exp(logs)
-        return GaussianProcess(terms.Matern32Term(sigma=sd, rho=length, eps=1e-5), t=times, diag=noise**2, quiet=True)
+        return GaussianProcess(
+            terms.Matern32Term(sigma=sd, rho=length, eps=1e-5), t=times, diag=noise**2, quiet=True
+        )
 
     start = time.perf_counter()
-    best = minimize(lambda logs: -process(logs).log_likelihood(y), np.log([1, 100 / len(y), 0.1]), method="L-BFGS-B", bounds=[(-14, 4)] * 3)
+    best = minimize(
+        lambda logs: -process(logs).log_likelihood(y),
+        np.log([1, 100 / len(y), 0.1]),
+        method="L-BFGS-B",
+        bounds=[(-14, 4)] * 3,
+    )
     fitted = process(best.x)
     # Its variances take a matrix of training rows by query rows, so the queries go in blocks.
-    parts = [fitted.predict(y, t=block, return_var=True) for block in np.array_split(data.test_x[:, 0], 1 + len(y) * len(data.actual) // 20_000_000)]
+    parts = [
+        fitted.predict(y, t=block, return_var=True)
+        for block in np.array_split(data.test_x[:, 0], 1 + len(y) * len(data.actual) // 20_000_000)
+    ]
     mean, variance = (np.concatenate(part) for part in zip(*parts))
-    return {"seconds": time.perf_counter() - start, **data.scores(mean, np.sqrt(variance + np.exp(2 * best.x[2])))}
+    return {
+        "seconds": time.perf_counter() - start,
+        **data.scores(mean, np.sqrt(variance + np.exp(2 * best.x[2]))),
+    }
 
 
 def generated(name: str, rows: Array, queries: int) -> Split:
-    return Split(name, save(Path("train.csv"), rows[queries:]), save(Path("test.csv"), rows[:queries][np.argsort(rows[:queries, 0])]))
+    return Split(
+        name,
+        save(Path("train.csv"), rows[queries:]),
+        save(Path("test.csv"), rows[:queries][np.argsort(rows[:queries, 0])]),
+    )
 
 
 def series(bench: Bench) -> None:
@@ -80,7 +115,10 @@ def series(bench: Bench) -> None:
     times = rng.uniform(0, 1e5, 1_000_100)
     signal = sum(np.sin(times * f + rng.uniform(0, 7)) for f in rng.uniform(0.01, 1, 20)) / np.sqrt(10)
     million = np.column_stack([times, signal + 0.1 * rng.normal(size=len(times))])
-    for split in (bench.split("groundwater_germany", 5359, 1), generated("a million points, 100 queries", million, 100)):
+    for split in (
+        bench.split("groundwater_germany", 5359, 1),
+        generated("a million points, 100 queries", million, 100),
+    ):
         own = ours(split, "--method", "state-space", "--kernel", "matern32")
         show(split, "gausskit", own)
         show(split, "celerite2", run_peer(celerite_fit, split), own)
@@ -89,7 +127,9 @@ def series(bench: Bench) -> None:
 def scale(bench: Bench) -> None:
     heading(*COLUMNS)
     for rows in (100_000, 1_000_000):
-        split = generated(f"{rows:,} x 4, {rows // 10:,} queries", generate(rows + rows // 10, 4, 1, noise=0.02), rows // 10)
+        split = generated(
+            f"{rows:,} x 4, {rows // 10:,} queries", generate(rows + rows // 10, 4, 1, noise=0.02), rows // 10
+        )
         own = ours(split)
         show(split, own["method"], own)
     # The test rows have no noise, so the RMSE is the latent error.

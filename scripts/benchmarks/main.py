@@ -17,7 +17,10 @@ SUITES = {
     "fit": exact.fit,
     "predict": exact.predict,
     "small": exact.small_samples,
-    "large": large.tables, "series": large.series, "scale": large.scale, "motions": imitation.accuracy,
+    "large": large.tables,
+    "series": large.series,
+    "scale": large.scale,
+    "motions": imitation.accuracy,
     "em": imitation.speed,
     "planning": planning.run_suite,
 }

@@ -293,7 +293,9 @@ def test_close_via_points_do_not_overshoot():
     train(*reaches())
     frames = reaches(1, 5)[1]
     plain = reproduce(frames, "--steps", 101)["y"]
-    assert np.abs(reproduce(frames, "--steps", 101, "--via", f"0.99:y={plain[99] + 0.05}")["y"] - plain).max() == pytest.approx(0.05)
+    assert np.abs(
+        reproduce(frames, "--steps", 101, "--via", f"0.99:y={plain[99] + 0.05}")["y"] - plain
+    ).max() == pytest.approx(0.05)
 
 
 def test_a_heading_that_wraps():
@@ -364,8 +366,18 @@ def test_alignment_sharpens_what_uneven_timing_blurs():
 def test_unequal_pauses_keep_the_shape():
     s = np.linspace(0, 1, 200)
     stages = np.concatenate([np.clip((s - start) / 0.35, 0, 1) for start in (0, 0.6, 0.15, 0.65, 0.4)])
-    train({"demo": np.repeat(range(5), 200), "t": np.tile(s, 5), "x": stages, "y": 0.3 * np.sin(np.pi * stages)}, None)
-    found = columns(run("tpgmr-reproduce", "skill.json", "--frame", "start:x=0,y=0", "--frame", "goal:x=1,y=0").stdout)
+    train(
+        {
+            "demo": np.repeat(range(5), 200),
+            "t": np.tile(s, 5),
+            "x": stages,
+            "y": 0.3 * np.sin(np.pi * stages),
+        },
+        None,
+    )
+    found = columns(
+        run("tpgmr-reproduce", "skill.json", "--frame", "start:x=0,y=0", "--frame", "goal:x=1,y=0").stdout
+    )
     assert found["y"] == pytest.approx(0.3 * np.sin(np.pi * found["x"]), abs=0.03)
 
 

@@ -8,7 +8,11 @@ from helpers import SHARED, fit, needs_shared, predict, refusal, run, summary, w
 def surface(rows, frequency, noise, seed=0):
     rng = np.random.default_rng(seed)
     a, b = rng.uniform(0, 1, (2, rows))
-    return {"a": a, "b": b, "y": np.sin(frequency * a) * np.cos(frequency * b) + noise * rng.normal(size=rows)}
+    return {
+        "a": a,
+        "b": b,
+        "y": np.sin(frequency * a) * np.cos(frequency * b) + noise * rng.normal(size=rows),
+    }
 
 
 @pytest.mark.parametrize(
@@ -29,14 +33,41 @@ def test_auto_chooses_and_says_why(table, method, kind):
     assert scores["rmse"] < result["cv"]["rmse"] < 0.8 * np.std(table["y"]) + result["noise_sd"] / 3
 
 
-@pytest.mark.parametrize(("options", "rows"), [(["--method", "state-space"], 2000), (["--neighbors", 150], 150), (["--inducing", 150], 150)], ids=str)
+@pytest.mark.parametrize(
+    ("options", "rows"),
+    [(["--method", "state-space"], 2000), (["--neighbors", 150], 150), (["--inducing", 150], 150)],
+    ids=str,
+)
 def test_every_output_equals_the_exact_method(options, rows):
     def outputs(*method):
-        result = fit(*method, "--kernel", "matern32(sd=1, length=0.3)", "--noise-sd", 0.1, "--mean", "quadratic", "--cv", 3, **wave(rows))
+        result = fit(
+            *method,
+            "--kernel",
+            "matern32(sd=1, length=0.3)",
+            "--noise-sd",
+            0.1,
+            "--mean",
+            "quadratic",
+            "--cv",
+            3,
+            **wave(rows),
+        )
         table = predict("--covariance", "c.csv", "--within", "0,1", x=np.linspace(-1, 7, 40))
-        draws = np.loadtxt(run("gp-sample", "model.json", "query.csv", "-n", 2, "--no-header").stdout.splitlines(), delimiter=",")
+        draws = np.loadtxt(
+            run("gp-sample", "model.json", "query.csv", "-n", 2, "--no-header").stdout.splitlines(),
+            delimiter=",",
+        )
         mean_only = predict("--mean-only", x=table["x"])["y_mean"]
-        return np.hstack([result["log_marginal_likelihood"], result["cv"]["nlpd"], *table.values(), mean_only, *np.loadtxt("c.csv", delimiter=","), *draws])
+        return np.hstack(
+            [
+                result["log_marginal_likelihood"],
+                result["cv"]["nlpd"],
+                *table.values(),
+                mean_only,
+                *np.loadtxt("c.csv", delimiter=","),
+                *draws,
+            ]
+        )
 
     assert outputs(*options) == pytest.approx(outputs("--method", "exact"), rel=1e-7, abs=1e-7)
 
@@ -45,29 +76,51 @@ def test_every_output_equals_the_exact_method(options, rows):
 def test_a_composite_kernel_is_learned(method):
     x = np.random.default_rng(0).uniform(0, 40, 1600)
     y = np.sin(2 * np.pi * x / 3) ** 3 + np.sin(x / 9) + 0.1 * np.random.default_rng(1).normal(size=1600)
-    assert fit("--method", method, "--kernel", "periodic + matern52", x=x, y=y)["noise_sd"] == pytest.approx(0.1, rel=0.1)
+    assert fit("--method", method, "--kernel", "periodic + matern52", x=x, y=y)["noise_sd"] == pytest.approx(
+        0.1, rel=0.1
+    )
 
 
 def test_what_cannot_work_is_refused_by_name():
     write_table("two.csv", **surface(20, 1, 0.1))
     assert "one input" in refusal("gp-fit", "two.csv", "--method", "state-space")
-    assert "the term rq" in refusal("gp-fit", "two.csv", "-x", "a", "--method", "state-space", "--kernel", "rq")
-    assert "--neighbors goes with" in refusal("gp-fit", "two.csv", "--method", "exact", "--neighbors", 5, status=2)
+    assert "the term rq" in refusal(
+        "gp-fit", "two.csv", "-x", "a", "--method", "state-space", "--kernel", "rq"
+    )
+    assert "--neighbors goes with" in refusal(
+        "gp-fit", "two.csv", "--method", "exact", "--neighbors", 5, status=2
+    )
 
 
 @pytest.mark.parametrize("method", ["exact", "vecchia", "sparse", "state-space", "prior"])
 def test_joint_samples_at_100000_points(method):
     source = ["--kernel", "matern52"] if method == "prior" else ["model.json"]
     if method != "prior":
-        fit("--method", method, "--kernel", "matern52", *["--neighbors", 9][: 2 * (method == "vecchia")], **wave(50))
-    draws = np.loadtxt(run("gp-sample", *source, "--grid", "x=0:6:100000", "-n", 8, "--no-header").stdout.splitlines(), delimiter=",")[:, 1:]
+        fit(
+            "--method",
+            method,
+            "--kernel",
+            "matern52",
+            *["--neighbors", 9][: 2 * (method == "vecchia")],
+            **wave(50),
+        )
+    draws = np.loadtxt(
+        run("gp-sample", *source, "--grid", "x=0:6:100000", "-n", 8, "--no-header").stdout.splitlines(),
+        delimiter=",",
+    )[:, 1:]
     assert np.abs(np.diff(draws, axis=0)).max() < 2e-3
-    expected = {"y_mean": 0, "y_latent_sd": 1} if method == "prior" else predict(x=np.linspace(0, 6, 100_000)[::1000])
+    expected = (
+        {"y_mean": 0, "y_latent_sd": 1}
+        if method == "prior"
+        else predict(x=np.linspace(0, 6, 100_000)[::1000])
+    )
     assert 0.6 < np.std((draws[::1000].T - expected["y_mean"]) / expected["y_latent_sd"]) < 1.4
 
 
 @needs_shared
-@pytest.mark.parametrize(("name", "rmse"), [("power", 3.1), ("kin40k", 0.095), ("elevators", 0.095), ("heaton_satellite", 1.52)])
+@pytest.mark.parametrize(
+    ("name", "rmse"), [("power", 3.1), ("kin40k", 0.095), ("elevators", 0.095), ("heaton_satellite", 1.52)]
+)
 def test_public_sets(name, rmse):
     folder = SHARED / "data" / "regression"
     run("gp-fit", folder / f"{name}_train.csv", "-o", "model.json")

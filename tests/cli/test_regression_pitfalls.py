@@ -191,7 +191,9 @@ def test_row_order_does_not_matter_and_is_kept(method):
     order = np.argsort(data["x"])
     fit(*method, x=data["x"][order], y=data["y"][order])
     assert (shuffled["x"] == AT[::-1]).all()
-    assert shuffled["y_mean"][::-1] == pytest.approx(predict(x=AT)["y_mean"], abs=0.01 if "vecchia" in method else 1e-3)
+    assert shuffled["y_mean"][::-1] == pytest.approx(
+        predict(x=AT)["y_mean"], abs=0.01 if "vecchia" in method else 1e-3
+    )
 
 
 def test_results_do_not_depend_on_threads_or_other_rows(method):

@@ -27,7 +27,7 @@ TEST_CASE("every kernel is a covariance, has the right derivatives, and reads ba
   for (const std::string& text : every_kernel()) {
     CAPTURE(text);
     const Index count = kernel_of(text).parameter_count();
-    const Hyperparameters at = Hyperparameters{kernel_of(text)}.shifted( 0.4 * random.normals(count));
+    const Hyperparameters at = Hyperparameters{kernel_of(text)}.shifted(0.4 * random.normals(count));
     Matrix gram = gram_of(at.kernel, points);
     CHECK(relative_gap(gram, gram.transpose()) < 1e-15);
     CHECK(relative_gap(kernel_diagonal(at.kernel, points), gram.diagonal()) < 1e-15);

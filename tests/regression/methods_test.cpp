@@ -9,7 +9,8 @@ namespace {
 
 const Columns kOneColumn = {{"t"}};
 
-void check_equals_exact(const Method& method, const Observations& data, const Hyperparameters& at, double tolerance) {
+void check_equals_exact(const Method& method, const Observations& data, const Hyperparameters& at,
+                        double tolerance) {
   const Observations query = random_observations(11, data.inputs.cols(), 3);
   const auto exact = exact_method()->likelihood(data, data.size(), 0);
   const auto other = method.likelihood(data, data.size(), 0);
@@ -51,15 +52,20 @@ TEST_CASE("state space is the exact method, at unsorted and repeated times") {
   Observations data = random_observations(150, 1, 2);
   data.inputs(7, 0) = data.inputs(90, 0);
   const std::vector<std::pair<std::string, double>> cases = {
-      {"matern12 + matern32(length=0.3) + matern52(length=4) + constant", 1e-10}, {"periodic(period=2) * matern52 + periodic(period=0.7, length=2)", 1e-7},
-      {"local_periodic(period=2, decay=3)", 1e-2}, {"rbf", 1e-2}};
-  for (const auto& kernel : cases) check_equals_exact(*state_space_method(), data, {kernel_of(kernel.first, kOneColumn), 0.3}, kernel.second);
+      {"matern12 + matern32(length=0.3) + matern52(length=4) + constant", 1e-10},
+      {"periodic(period=2) * matern52 + periodic(period=0.7, length=2)", 1e-7},
+      {"local_periodic(period=2, decay=3)", 1e-2},
+      {"rbf", 1e-2}};
+  for (const auto& kernel : cases)
+    check_equals_exact(*state_space_method(), data, {kernel_of(kernel.first, kOneColumn), 0.3},
+                       kernel.second);
 }
 
 TEST_CASE("the modes of rbf are as close as stated") {
   for (double t = 0; t < 8; t += 0.05) {
     double sum = 0;
-    for (const Mode& mode : kernel_modes(kernel_of("rbf", kOneColumn))) sum += (mode.weight * std::exp(-t * std::complex(mode.damping, mode.frequency))).real();
+    for (const Mode& mode : kernel_modes(kernel_of("rbf", kOneColumn)))
+      sum += (mode.weight * std::exp(-t * std::complex(mode.damping, mode.frequency))).real();
     CHECK(std::abs(sum - std::exp(-t * t / 2)) < 1e-3);
   }
 }
@@ -70,7 +76,8 @@ TEST_CASE("the gradient of each method matches finite differences") {
   check_gradient(*vecchia_method(10)->likelihood(data, 150, 0), at);
   check_gradient(*sparse_method(25)->likelihood(data, 203, 0), at);
   const Observations series = random_observations(203, 1, 1);
-  check_gradient(*state_space_method()->likelihood(series, 203, 0), {kernel_of("matern32 + matern12(length~3)", kOneColumn), 0.3});
+  check_gradient(*state_space_method()->likelihood(series, 203, 0),
+                 {kernel_of("matern32 + matern12(length~3)", kOneColumn), 0.3});
 }
 
 TEST_CASE("draws at more points than a dense matrix holds have the right covariance") {
@@ -81,7 +88,9 @@ TEST_CASE("draws at more points than a dense matrix holds have the right covaria
   const auto check_moments = [&](const Matrix& all, const Gaussian& expected) {
     const Matrix gaps = all.topRows(12).colwise() - expected.mean;
     const Vector scale = expected.covariance.diagonal().cwiseSqrt().cwiseInverse();
-    CHECK((scale.asDiagonal() * (gaps * gaps.transpose() / draws - expected.covariance) * scale.asDiagonal()).cwiseAbs().maxCoeff() < 0.16);
+    CHECK((scale.asDiagonal() * (gaps * gaps.transpose() / draws - expected.covariance) * scale.asDiagonal())
+              .cwiseAbs()
+              .maxCoeff() < 0.16);
   };
   const Kernel smooth = kernel_of("rbf", kOneColumn);
   Gaussian prior{Vector::Zero(12), Matrix(12, 12)};

@@ -21,10 +21,15 @@ struct NeighbourTree::Search {
 };
 
 NeighbourTree::NeighbourTree(const Matrix& points, const Indices& ranks)
-    : leaves_(static_cast<Index>(std::bit_ceil(static_cast<size_t>(block_count(points.rows(), points.cols() > 4 ? 128 : 64))))),
+    : leaves_(static_cast<Index>(
+          std::bit_ceil(static_cast<size_t>(block_count(points.rows(), points.cols() > 4 ? 128 : 64))))),
       leaf_groups_(block_count(block_count(points.rows(), leaves_), kLanes)),
-      rows_(points.rows()), ranks_(points.rows()), packs_(leaves_ * leaf_groups_ * points.cols(), Pack(1e150)),
-      lows_(points.cols(), 2 * leaves_), highs_(points.cols(), 2 * leaves_), least_ranks_(2 * leaves_) {
+      rows_(points.rows()),
+      ranks_(points.rows()),
+      packs_(leaves_ * leaf_groups_ * points.cols(), Pack(1e150)),
+      lows_(points.cols(), 2 * leaves_),
+      highs_(points.cols(), 2 * leaves_),
+      least_ranks_(2 * leaves_) {
   const Index d = points.cols();
   Found keyed(points.rows());
   for (Index i = 0; i < points.rows(); ++i) keyed[i].second = i;
@@ -33,17 +38,20 @@ NeighbourTree::NeighbourTree(const Matrix& points, const Indices& ranks)
       const Index first = start_of(i, nodes);
       const Index last = start_of(i + 1, nodes);
       Matrix sample(d, 32);
-      for (Index k = 0; k < 32; ++k) sample.col(k) = points.row(keyed[first + k * (last - first) / 32].second);
+      for (Index k = 0; k < 32; ++k)
+        sample.col(k) = points.row(keyed[first + k * (last - first) / 32].second);
       Index widest = 0;
       (sample.colwise() - sample.rowwise().mean()).rowwise().squaredNorm().maxCoeff(&widest);
       for (Index k = first; k < last; ++k) keyed[k].first = points(keyed[k].second, widest);
-      std::nth_element(keyed.begin() + first, keyed.begin() + start_of(2 * i + 1, 2 * nodes), keyed.begin() + last);
+      std::nth_element(keyed.begin() + first, keyed.begin() + start_of(2 * i + 1, 2 * nodes),
+                       keyed.begin() + last);
     });
   }
   parallel_for(leaves_, [&](Index leaf) {
     const Index first = start_of(leaf, leaves_);
     const Index last = start_of(leaf + 1, leaves_);
-    for (Index k = first; k < last; ++k) keyed[k].first = static_cast<double>(ranks.empty() ? keyed[k].second : ranks[keyed[k].second]);
+    for (Index k = first; k < last; ++k)
+      keyed[k].first = static_cast<double>(ranks.empty() ? keyed[k].second : ranks[keyed[k].second]);
     std::sort(keyed.begin() + first, keyed.begin() + last);
     auto low = lows_.col(leaves_ + leaf).setConstant(HUGE_VAL);
     auto high = highs_.col(leaves_ + leaf).setConstant(-HUGE_VAL);
@@ -51,7 +59,8 @@ NeighbourTree::NeighbourTree(const Matrix& points, const Indices& ranks)
       rows_[k] = keyed[k].second;
       ranks_[k] = static_cast<Index>(keyed[k].first);
       for (Index c = 0; c < d; ++c) {
-        const double value = lane(packs_[(leaf * leaf_groups_ + (k - first) / kLanes) * d + c], (k - first) % kLanes) = points(rows_[k], c);
+        const double value = lane(packs_[(leaf * leaf_groups_ + (k - first) / kLanes) * d + c],
+                                  (k - first) % kLanes) = points(rows_[k], c);
         low(c) = std::min(low(c), value);
         high(c) = std::max(high(c), value);
       }
@@ -72,8 +81,9 @@ double NeighbourTree::distance_to_box(Index node, const Vector& query) const {
 void NeighbourTree::visit(Index node, Search& search) const {
   if (least_ranks_[node] >= search.below) return;
   if (node < leaves_) {
-    const auto [near, far] = std::minmax({std::pair(distance_to_box(2 * node, search.query), 2 * node),
-                                          std::pair(distance_to_box(2 * node + 1, search.query), 2 * node + 1)});
+    const auto [near, far] =
+        std::minmax({std::pair(distance_to_box(2 * node, search.query), 2 * node),
+                     std::pair(distance_to_box(2 * node + 1, search.query), 2 * node + 1)});
     if (near.first < search.bound) visit(near.second, search);
     if (far.first < search.bound) visit(far.second, search);
     return;
@@ -81,12 +91,14 @@ void NeighbourTree::visit(Index node, Search& search) const {
   const Index d = search.query.size();
   const Index last = start_of(node - leaves_ + 1, leaves_);
   const Pack* group = &packs_[(node - leaves_) * leaf_groups_ * d];
-  for (Index k = start_of(node - leaves_, leaves_); k < last && ranks_[k] < search.below; k += kLanes, group += d) {
+  for (Index k = start_of(node - leaves_, leaves_); k < last && ranks_[k] < search.below;
+       k += kLanes, group += d) {
     Pack squared = 0;
     for (Index c = 0; c < d; ++c) squared += (group[c] - search.query(c)) * (group[c] - search.query(c));
     if (!xsimd::any(squared < search.bound)) continue;
     for (Index i = 0; i < std::min(kLanes, last - k); ++i) {
-      if (lane(squared, i) < search.bound && ranks_[k + i] < search.below) search.found.emplace_back(lane(squared, i), rows_[k + i]);
+      if (lane(squared, i) < search.bound && ranks_[k + i] < search.below)
+        search.found.emplace_back(lane(squared, i), rows_[k + i]);
     }
   }
   if (std::ssize(search.found) >= search.count * (search.bound == HUGE_VAL ? 1 : 2)) search.keep_nearest();
@@ -106,7 +118,8 @@ Indices NeighbourTree::coarse_to_fine() const {
   Indices order;
   order.reserve(rows_.size());
   for (Index i = 0, reversed = 0; i < size; ++i) {
-    if (start_of(reversed, size) < start_of(reversed + 1, size)) order.push_back(rows_[start_of(reversed, size)]);
+    if (start_of(reversed, size) < start_of(reversed + 1, size))
+      order.push_back(rows_[start_of(reversed, size)]);
     for (Index bit = size / 2; bit > 0 && ((reversed ^= bit) & bit) == 0;) bit /= 2;
   }
   return order;

@@ -41,7 +41,8 @@ GaussMarkov::GaussMarkov(Index order, double decay)
 }
 
 GaussMarkov::Square GaussMarkov::transition(double dt) const {
-  const Eigen::Matrix3d phi = (decay_ == 0 ? 1 : std::exp(-decay_ * dt)) * (Eigen::Matrix3d::Identity() + dt * (drift_powers_[0] + dt * drift_powers_[1]));
+  const Eigen::Matrix3d phi = (decay_ == 0 ? 1 : std::exp(-decay_ * dt)) *
+                              (Eigen::Matrix3d::Identity() + dt * (drift_powers_[0] + dt * drift_powers_[1]));
   return phi.topLeftCorner(order_, order_);
 }
 

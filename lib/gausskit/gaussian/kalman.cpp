@@ -21,7 +21,9 @@ class KalmanSmoother::Transition {
       const Mode& mode = modes_[m];
       const Index n = mode.order;
       const GaussMarkov::Square phi = processes_[m].transition(dt);
-      const std::complex<double> turn = mode.damping == 0 && mode.frequency == 0 ? 1 : std::exp(-dt * std::complex(mode.damping, mode.frequency));
+      const std::complex<double> turn = mode.damping == 0 && mode.frequency == 0
+                                            ? 1
+                                            : std::exp(-dt * std::complex(mode.damping, mode.frequency));
       for (Index j = 0; j < n; ++j) {
         for (Index i = 0; i < n; ++i) {
           blocks_[m](i, j) = blocks_[m](n + i, n + j) = turn.real() * phi(i, j);
@@ -37,8 +39,11 @@ class KalmanSmoother::Transition {
   void apply(double* x, Index count, Index apart, Index step) const {
     for (size_t m = 0; m < modes_.size(); ++m) {
       const Index n = modes_[m].size();
-      (n == 1 ? multiply<1, transposed> : n == 2 ? multiply<2, transposed> : n == 3 ? multiply<3, transposed> : n == 4 ? multiply<4, transposed> : multiply<6, transposed>)(
-          blocks_[m], x, count, apart, step);
+      (n == 1   ? multiply<1, transposed>
+       : n == 2 ? multiply<2, transposed>
+       : n == 3 ? multiply<3, transposed>
+       : n == 4 ? multiply<4, transposed>
+                : multiply<6, transposed>)(blocks_[m], x, count, apart, step);
       x += n * step;
     }
   }
@@ -58,7 +63,8 @@ class KalmanSmoother::Transition {
     Eigen::Matrix<double, n, n> phi = block.topLeftCorner<n, n>();
     if (transposed) phi.transposeInPlace();
     for (Index v = 0; v < count; ++v) {
-      Eigen::Map<Eigen::Matrix<double, n, 1>, 0, Eigen::InnerStride<>> vector(x + v * apart, Eigen::InnerStride<>(step));
+      Eigen::Map<Eigen::Matrix<double, n, 1>, 0, Eigen::InnerStride<>> vector(x + v * apart,
+                                                                              Eigen::InnerStride<>(step));
       vector = phi.lazyProduct(Eigen::Matrix<double, n, 1>(vector));
     }
   }
@@ -86,15 +92,18 @@ KalmanSmoother::KalmanSmoother(const std::vector<Mode>& modes) : modes_(modes) {
   observer_ = stationary_ = Vector::Zero(size_);
   Index first = 0;
   for (const Mode& mode : modes) {
-    const Vector column = mode.order == 1 ? Vector::Ones(1) : Vector(GaussMarkov(mode.order, mode.decay).stationary().col(0));
+    const Vector column =
+        mode.order == 1 ? Vector::Ones(1) : Vector(GaussMarkov(mode.order, mode.decay).stationary().col(0));
     observer_(first) = 1;
     stationary_.segment(first, mode.order) = mode.weight.real() / column(0) * column;
-    if (mode.frequency != 0) stationary_.segment(first + mode.order, mode.order) = mode.weight.imag() / column(0) * column;
+    if (mode.frequency != 0)
+      stationary_.segment(first + mode.order, mode.order) = mode.weight.imag() / column(0) * column;
     first += mode.size();
   }
 }
 
-KalmanSmoother::Innovations KalmanSmoother::run_filter(const Vector& times, const Vector& noise, const Matrix& values, bool keep) {
+KalmanSmoother::Innovations KalmanSmoother::run_filter(const Vector& times, const Vector& noise,
+                                                       const Matrix& values, bool keep) {
   const Index n = times.size();
   const Index s = size_;
   Innovations result{values, Vector(n)};
@@ -123,7 +132,8 @@ KalmanSmoother::Innovations KalmanSmoother::run_filter(const Vector& times, cons
   return result;
 }
 
-KalmanSmoother::Solved KalmanSmoother::smooth(const Vector& times, const Vector& noise, const Matrix& values) {
+KalmanSmoother::Solved KalmanSmoother::smooth(const Vector& times, const Vector& noise,
+                                              const Matrix& values) {
   const Index s = size_;
   Innovations innovations = run_filter(times, noise, values, true);
   Solved solved{std::move(innovations.values), innovations.variances.cwiseInverse()};
@@ -174,7 +184,8 @@ Matrix KalmanSmoother::at(const Vector& times) const {
     transition.set(times_(next) - times(i));
     transition.apply<false>(cross.data(), 1, s, 1);
     for (Index c = 0; c < columns; ++c) result(i, c) += dot(&adjoints_((s + c) * s, next), cross.data(), s);
-    for (Index j = 0; j < s; ++j) result(i, columns) -= cross(j) * dot(&adjoints_(j * s, next), cross.data(), s);
+    for (Index j = 0; j < s; ++j)
+      result(i, columns) -= cross(j) * dot(&adjoints_(j * s, next), cross.data(), s);
   }
   return result;
 }

@@ -29,7 +29,9 @@ class KalmanSmoother {
     Matrix values;
     Vector variances;
   };
-  Innovations filter(const Vector& times, const Vector& noise, const Matrix& values) { return run_filter(times, noise, values, false); }
+  Innovations filter(const Vector& times, const Vector& noise, const Matrix& values) {
+    return run_filter(times, noise, values, false);
+  }
 
   /// K⁻¹ values and the diagonal of K⁻¹, by the backward pass of Bryson and Frazier. Prepares for at().
   struct Solved {

@@ -73,7 +73,8 @@ std::vector<Vector> align_demonstrations(const DemonstrationSet& set, Index step
   parallel_for(set.size(), [&](Index d) { signatures[d] = signature(set, d, stages); });
   // Start from the most typical demonstration: the mean of unaligned ones has plateaus that none has.
   const Matrix blur = std::accumulate(signatures.begin() + 1, signatures.end(), signatures[0]) / n;
-  Matrix reference = std::ranges::min(signatures, {}, [&](const Matrix& own) { return (own - blur).squaredNorm(); });
+  Matrix reference =
+      std::ranges::min(signatures, {}, [&](const Matrix& own) { return (own - blur).squaredNorm(); });
   Matrix warps(set.size(), kStages);
   for (int round = 0; round < 3; ++round) {
     parallel_for(set.size(), [&](Index d) { warps.row(d) = warp_to(reference, signatures[d]); });

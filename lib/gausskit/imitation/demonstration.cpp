@@ -64,12 +64,14 @@ void unwrap_angles(DemonstrationSet& set) {
       const Eigen::ArrayXd values = demonstration.values.back().row(c);
       const Eigen::ArrayXd jumps = (values.tail(values.size() - 1) - values.head(values.size() - 1)).abs();
       wraps = wraps || (jumps > turn - 0.25).any();
-      angle = angle && values.minCoeff() > -0.501 * turn && values.maxCoeff() < 1.001 * turn && (jumps < 1 || (jumps > turn - 1 && jumps < 1.001 * turn)).all();
+      angle = angle && values.minCoeff() > -0.501 * turn && values.maxCoeff() < 1.001 * turn &&
+              (jumps < 1 || (jumps > turn - 1 && jumps < 1.001 * turn)).all();
     }
     const double first = set.demonstrations[0].values.back()(c, 0);
     for (Index d = 0; wraps && angle && d < set.size(); ++d) {
       double before = first;
-      for (double& value : set.demonstrations[d].values.back().row(c)) before = value -= turn * std::round((value - before) / turn);
+      for (double& value : set.demonstrations[d].values.back().row(c))
+        before = value -= turn * std::round((value - before) / turn);
     }
   }
 }

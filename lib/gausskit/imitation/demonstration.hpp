@@ -67,7 +67,8 @@ Vector3d padded(const Values& position) {
   return {position(0), position(1), position.size() > 2 ? position(2) : 0};
 }
 
-/// Makes continuous each extra column that stays within a turn and somewhere jumps by one, as a heading does at ±π.
+/// Makes continuous each extra column that stays within a turn and somewhere jumps by one, as a heading does
+/// at ±π.
 void unwrap_angles(DemonstrationSet& set);
 
 /// Gives each demonstration the frames `start` and `goal`, at its first and last pose.

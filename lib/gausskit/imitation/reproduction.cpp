@@ -108,7 +108,7 @@ Reproducer::Coordinate Reproducer::coordinate_of(const std::vector<Waypoint>& wa
                                                  Index coordinate) const {
   Coordinate result{.taper = Vector::Ones(phases_.size())};
   Indices fixed;
-  
+
   Indices tightly_pinned;
   for (Index w = 0; w < std::ssize(waypoints); ++w) {
     const Waypoint& waypoint = waypoints[w];
@@ -122,7 +122,7 @@ Reproducer::Coordinate Reproducer::coordinate_of(const std::vector<Waypoint>& wa
     }
     result.waypoints.push_back(w);
     fixed.push_back(waypoint.place);
-    
+
     if (waypoint.natural) {
       result.taper.array() *= 1 - (-((phases_.array() - phase) / kTaperWidth).square()).exp();
     } else {

@@ -75,7 +75,8 @@ ChannelSettings choose_settings(const ChannelData& data, ChannelSettings given, 
     rival.aligned = true;
     challenge(data, rival);
     // Where timing is most of what differs, a blur of the demonstrations errs least and resembles none.
-    const ChannelData warped{data.group, data.group_index, data.arrangement, data.phases, *data.warped, data.warped};
+    const ChannelData warped{data.group,  data.group_index, data.arrangement,
+                             data.phases, *data.warped,     data.warped};
     if (held_out_scores(warped, rival, {0})(0) < 0.5 * held_out_scores(data, best, {0})(0)) best = rival;
   }
   // On their own clocks, aligned demonstrations would favour the blur that aligning removes.
@@ -116,7 +117,8 @@ ChannelSettings choose_settings(const ChannelData& data, ChannelSettings given, 
   // A few noisy demonstrations can reward a strong correction by chance. A path seldom moves further
   // than its frames do, and with that prior the ridge penalty is at least the squared relative error.
   const double size = data.group.quantity == Quantity::Position ? data.arrangement.extent : 1;
-  const double error = held_out_scores(data, best, {0.6})(0) / (static_cast<double>(data.size()) * std::sqrt(data.phases.size()) * size);
+  const double error = held_out_scores(data, best, {0.6})(0) /
+                       (static_cast<double>(data.size()) * std::sqrt(data.phases.size()) * size);
   best.correction = std::min(sum(2) / total, kMiddlePenalty / (kMiddlePenalty + 0.5 * error * error));
   return best;
 }

@@ -77,7 +77,8 @@ Names default_columns(const Recording& recording, const DemonstrationSource& sou
   const Layout& layout = recording.names;
   if (source.frames != "none" && (!layout.find("x") || !layout.find("y"))) {
     throw Error(
-        "{}: positions are the columns x, y and perhaps z; map other names with --rename x=COLUMN,y=COLUMN, or use --frames none",
+        "{}: positions are the columns x, y and perhaps z; map other names with --rename x=COLUMN,y=COLUMN, "
+        "or use --frames none",
         layout.file);
   }
   Names columns;

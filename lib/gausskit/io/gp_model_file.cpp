@@ -17,7 +17,7 @@ Json describe_target(const Model& model) {
           {"mean", model.mean},
           {"fitted_mean", mean_of(model).to_string(model.solution.coefficients)},
           {"log_marginal_likelihood", model.solution.log_likelihood},
-{"likelihood_is", model.method->likelihood_kind(model.hyperparameters.kernel)}};
+          {"likelihood_is", model.method->likelihood_kind(model.hyperparameters.kernel)}};
 }
 
 std::string format_gp_model(const Model& model) {
@@ -27,12 +27,13 @@ std::string format_gp_model(const Model& model) {
   const Json arrays = {{"inputs", pack_numbers(model.data.inputs)},
                        {"targets", {pack_numbers(model.data.targets)}},
                        {"weights", {pack_numbers(model.solution.weights)}}};
-  return format_model(kGpFormat, {{"rows", model.data.size()},
-                                  {"inputs", names_of(model.data.columns)},
-                                  {"method", model.method->name()},
-{"method_size", model.method->size() ? Json(*model.method->size()) : Json()},
-                                  {"targets", Json::array({target})},
-                                  {"arrays", arrays}});
+  return format_model(kGpFormat,
+                      {{"rows", model.data.size()},
+                       {"inputs", names_of(model.data.columns)},
+                       {"method", model.method->name()},
+                       {"method_size", model.method->size() ? Json(*model.method->size()) : Json()},
+                       {"targets", Json::array({target})},
+                       {"arrays", arrays}});
 }
 
 Model read_gp_model(const std::string& path) {
@@ -47,7 +48,8 @@ Model read_gp_model(const std::string& path) {
   const Index rows = root["rows"].count(1'000'000'000);
   const auto size = root.find("method_size");
   Model model{.mean = target["mean"].text(),
-              .method = make_method(root["method"].text(), size ? std::optional(size->count(rows + 1'000'000)) : std::nullopt),
+              .method = make_method(root["method"].text(),
+                                    size ? std::optional(size->count(rows + 1'000'000)) : std::nullopt),
               .skips_copies = target["skips_copies"].boolean()};
   Dataset& data = model.data;
   for (const std::string& name : root["inputs"].texts()) data.columns.push_back({name});

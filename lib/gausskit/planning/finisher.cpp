@@ -7,8 +7,11 @@ namespace gausskit {
 
 namespace {
 
-/// A chord of duration h is within a h² / 8 of a curve whose acceleration is at most a. The last may be a little longer.
-Vector chord_slack(const Problem& problem, const PlanOptions& options) { return 1.01 * problem.acceleration_limits / (8 * options.rate * options.rate); }
+/// A chord of duration h is within a h² / 8 of a curve whose acceleration is at most a. The last may be a
+/// little longer.
+Vector chord_slack(const Problem& problem, const PlanOptions& options) {
+  return 1.01 * problem.acceleration_limits / (8 * options.rate * options.rate);
+}
 
 }  // namespace
 
@@ -16,7 +19,7 @@ Finisher::Finisher(const Problem& problem, const PlanOptions& options, Collider&
     : problem_(problem),
       options_(options),
       collider_(collider),
-      
+
       slack_(chord_slack(problem, options)) {
   // Usually that is so little that one proof covers both the curve and the chords.
   const Workspace& workspace = collider.workspace();
@@ -52,8 +55,11 @@ bool Finisher::accept(const SplinePath& path, std::optional<double> first_rate, 
       hopeless_ = shortest > 1.5 * *request.duration;
       plan.reason = fmt::format(
           "within the velocity and acceleration limits the path takes {:.4g} s, more than the duration of "
-          "{:.4g} s{}", before + shortest, *problem_.duration,
- request.uniform ? "; --prior velocity is faster" : braking_ ? ", if it first brakes to rest" : "");
+          "{:.4g} s{}",
+          before + shortest, *problem_.duration,
+          request.uniform ? "; --prior velocity is faster"
+          : braking_      ? ", if it first brakes to rest"
+                          : "");
       return false;
     }
     request.duration = 1.5 * timing->duration;  // For the next attempt: slower, the rows lie closer together.

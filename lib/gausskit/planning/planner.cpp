@@ -62,7 +62,9 @@ class Planner {
     for (const double margin : {0.5, 1.5, 0.15, 3.0}) {
       if ((options_.straight_only || in_motion_) && smooth(line, 8, {margin, 10, 6})) return;
     }
-    if (options_.straight_only) return give_up("from the straight line the optimiser stays in collision; --init auto searches for a way round");
+    if (options_.straight_only)
+      return give_up(
+          "from the straight line the optimiser stays in collision; --init auto searches for a way round");
 
     Random random(options_.seed);
     SearchBudget budget{0.006, 1'500'000};
@@ -114,7 +116,9 @@ class Planner {
         stop.path(), {problem_.velocity_limits, problem_.acceleration_limits, true, 1 / braking_time_});
     in_motion_ = false;
     if (!timing || !finisher_.is_free(stop.path())) {
-      result_.reason = "from the start velocity the robot cannot brake before an obstacle or a joint limit, and no swerve was found";
+      result_.reason =
+          "from the start velocity the robot cannot brake before an obstacle or a joint limit, and no swerve "
+          "was found";
       return false;
     }
     finisher_.start_after({stop.path(), *timing});

@@ -53,7 +53,9 @@ PieceRows piece_rows(const SplinePath& path, const TimingRequest& request, Index
   Matrix slopes(maps.cols(), d);
   for (Index piece = 0; piece < pieces; ++piece) {
     if (piece % per_segment == 0)
-      slopes = maps.transpose().lazyProduct(Matrix(path.segment(piece / per_segment).colwise() - path.segment(piece / per_segment).col(0)).transpose());
+      slopes = maps.transpose().lazyProduct(
+          Matrix(path.segment(piece / per_segment).colwise() - path.segment(piece / per_segment).col(0))
+              .transpose());
     double fastest = 0;
     double sharpest = 1e-200;
     for (Index j = 0; j < d; ++j) {
@@ -99,9 +101,16 @@ std::optional<Timing> time_path(const SplinePath& path, const TimingRequest& req
   const Index segments = path.segments();
   // A long cruise needs finer pieces, or it would take a whole one to get up to speed.
   const Index last = path.controls.cols() - 1;
-  const Eigen::ArrayXd travel = (path.controls.rightCols(last) - path.controls.leftCols(last)).cwiseAbs().rowwise().sum();
-  const double cruise = (travel * request.acceleration_limits.array() / request.velocity_limits.array().square()).maxCoeff();
-  const PieceRows rows = piece_rows(path, request, std::max<Index>(block_count(static_cast<Index>(std::clamp(20 * std::sqrt(cruise) + 2 * cruise, 64.0, 4096.0)), segments), 4));
+  const Eigen::ArrayXd travel =
+      (path.controls.rightCols(last) - path.controls.leftCols(last)).cwiseAbs().rowwise().sum();
+  const double cruise =
+      (travel * request.acceleration_limits.array() / request.velocity_limits.array().square()).maxCoeff();
+  const PieceRows rows = piece_rows(
+      path, request,
+      std::max<Index>(
+          block_count(static_cast<Index>(std::clamp(20 * std::sqrt(cruise) + 2 * cruise, 64.0, 4096.0)),
+                      segments),
+          4));
   const Index pieces = rows.caps.size();
   const auto uniform = [&](double squared_rate) {
     return with_times(Vector::Constant(2, squared_rate), segments);
@@ -138,12 +147,16 @@ std::optional<Timing> time_path(const SplinePath& path, const TimingRequest& req
   if (shortest != nullptr) *shortest = fastest.duration;
   if (!request.duration) return fastest;
   if (*request.duration < fastest.duration) return std::nullopt;
-  if (!request.first_rate) return exact(with_times(x * std::pow(fastest.duration / *request.duration, 2), segments));
+  if (!request.first_rate)
+    return exact(with_times(x * std::pow(fastest.duration / *request.duration, 2), segments));
   // The limits are convex in x, so every blend with the steady first rate keeps them too.
   if (first > steady * allowance || uniform(first).duration < *request.duration) return std::nullopt;
-  const auto blend = [&](double share) { return with_times(share * x.array() + (1 - share) * first, segments); };
+  const auto blend = [&](double share) {
+    return with_times(share * x.array() + (1 - share) * first, segments);
+  };
   double share = 0.5;
-  for (double step = 0.25; step > 1e-16; step /= 2) share += blend(share).duration > *request.duration ? step : -step;
+  for (double step = 0.25; step > 1e-16; step /= 2)
+    share += blend(share).duration > *request.duration ? step : -step;
   return exact(blend(share));
 }
 

@@ -42,19 +42,26 @@ Vector with_variances_scaled(const Candidate& best, double factor) {
 std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& options, const Monitor& monitor,
                                   Fit& result) {
   Model& model = result.model;
-  const auto use = [&](const MethodChoice& choice) { std::tie(model.method, result.method_reason) = std::tie(choice.method, choice.reason); };
+  const auto use = [&](const MethodChoice& choice) {
+    std::tie(model.method, result.method_reason) = std::tie(choice.method, choice.reason);
+  };
   const ColumnScales scales(data.inputs);
-  const Kernel outline(options.kernel.value_or(parse_kernel("matern52 + matern12")), model.data.columns, &scales);
-  const MethodChoice first = options.method ? MethodChoice{options.method, "as asked"} : choose_method(data, outline);
+  const Kernel outline(options.kernel.value_or(parse_kernel("matern52 + matern12")), model.data.columns,
+                       &scales);
+  const MethodChoice first =
+      options.method ? MethodChoice{options.method, "as asked"} : choose_method(data, outline);
   use(first);
   model.method->check(data, outline);
   const auto switches = [&](const Hyperparameters& found) {
-    const auto better = !options.method && first.method->name() == "vecchia" ? prefer_inducing_points(data, found) : std::nullopt;
+    const auto better = !options.method && first.method->name() == "vecchia"
+                            ? prefer_inducing_points(data, found)
+                            : std::nullopt;
     if (better) use(*better);
     return better.has_value();
   };
   Learner learner(data, model.data.columns, *first.method, options, monitor);
-  if (const auto space = options.kernel ? std::optional(learner.space_for(*options.kernel)) : std::nullopt; space && space->size() == 0) {
+  if (const auto space = options.kernel ? std::optional(learner.space_for(*options.kernel)) : std::nullopt;
+      space && space->size() == 0) {
     model.hyperparameters = space->at(space->origin());
     switches(model.hyperparameters);
     return nullptr;
@@ -74,7 +81,8 @@ std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& op
   // likelihood corrects that by n / (n - p).
   const auto n = static_cast<double>(data.size());
   double factor = data.basis.cols() > 1 ? n / (n - static_cast<double>(data.basis.cols())) : 1;
-  if (options.weak_prior && !options.noise_sd && !options.kernel && !learner.scales().flat) factor *= learner.variance_correction(best);
+  if (options.weak_prior && !options.noise_sd && !options.kernel && !learner.scales().flat)
+    factor *= learner.variance_correction(best);
   if (options.weak_prior && factor != 1) {
     model.hyperparameters = best.space.at(with_variances_scaled(best, factor));
     return nullptr;
@@ -97,7 +105,8 @@ void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data
 void warn_of_missed_rows(const Model& model, const Conditioning& conditioning, const Monitor& monitor) {
   const Observations& data = conditioning.observations;
   const Observations some = random_rows(data, 2000, 0);
-  const Vector fitted = model.method->posterior(data, model.hyperparameters, model.solution, false)->predict(some).mean;
+  const Vector fitted =
+      model.method->posterior(data, model.hyperparameters, model.solution, false)->predict(some).mean;
   const double miss = (fitted - some.targets).cwiseAbs().maxCoeff();
   if (miss <= 1e-3 * data.targets.cwiseAbs().maxCoeff() + 10 * model.hyperparameters.noise_sd ||
       data.targets.isZero(0))
@@ -122,11 +131,12 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
   Fit result{{.data = std::move(data), .mean = options.mean}};
   Model& model = result.model;
   const Index n = model.data.size();
-  
+
   warn_of_degenerate_data(model.data, monitor);
   const bool noiseless = options.noise_sd == 0;
   if (noiseless) require_interpolable(model.data);
-  if (noiseless && options.method && options.method->name() == "sparse") throw UsageError("--method sparse needs noise; for --noise-sd 0 use --method vecchia");
+  if (noiseless && options.method && options.method->name() == "sparse")
+    throw UsageError("--method sparse needs noise; for --noise-sd 0 use --method vecchia");
 
   model.skips_copies = noiseless || (options.weak_prior && !options.noise_sd);
   Conditioning conditioning(model);

@@ -14,6 +14,7 @@ struct MethodChoice {
 MethodChoice choose_method(const Observations& data, const Kernel& kernel);
 
 /// Once neighbours have found the hyperparameters: inducing points instead, if they would predict better.
-std::optional<MethodChoice> prefer_inducing_points(const Observations& data, const Hyperparameters& hyperparameters);
+std::optional<MethodChoice> prefer_inducing_points(const Observations& data,
+                                                   const Hyperparameters& hyperparameters);
 
 }  // namespace gausskit

@@ -1,7 +1,6 @@
 #include "gausskit/regression/predictor.hpp"
 
 #include "gausskit/base/random.hpp"
-
 #include "gausskit/gaussian/normal.hpp"
 #include "gausskit/regression/inference/prior_draws.hpp"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 #include "gausskit/base/parallel.hpp"
 #include "gausskit/regression/kernels/blocks.hpp"
 

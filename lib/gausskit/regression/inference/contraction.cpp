@@ -3,12 +3,17 @@
 namespace gausskit {
 
 Contraction::Contraction(const Kernel& kernel, const MatrixView& own, const Vector& own_vector)
-    : count_(own.rows()), strip_(kernel, own, true), own_vector_(Vector::Zero(strip_.group_count() * kLanes)), column_(own_vector_),
-      products_(Matrix::Zero(column_.size(), kernel.parameter_count())), traces_(kernel.parameter_count(), Pack(0)) {
+    : count_(own.rows()),
+      strip_(kernel, own, true),
+      own_vector_(Vector::Zero(strip_.group_count() * kLanes)),
+      column_(own_vector_),
+      products_(Matrix::Zero(column_.size(), kernel.parameter_count())),
+      traces_(kernel.parameter_count(), Pack(0)) {
   own_vector_.head(count_) = own_vector;
 }
 
-void Contraction::add(const MatrixView& others, const MatrixView& weights, const Vector& other_vector, MatrixRef mirrored) {
+void Contraction::add(const MatrixView& others, const MatrixView& weights, const Vector& other_vector,
+                      MatrixRef mirrored) {
   const Index groups = strip_.group_count();
   const double* const column = column_.data();
   const double* const own = own_vector_.data();
@@ -24,7 +29,8 @@ void Contraction::add(const MatrixView& others, const MatrixView& weights, const
         const Pack derivative = strip_.derivative(g, p);
         trace += derivative * Pack::load_aligned(column + g * kLanes);
         sum += derivative * Pack::load_aligned(own + g * kLanes);
-        (Pack::load_aligned(products + g * kLanes) + derivative * factor).store_aligned(products + g * kLanes);
+        (Pack::load_aligned(products + g * kLanes) + derivative * factor)
+            .store_aligned(products + g * kLanes);
       }
       traces_[p] += trace;
       mirrored(j, p) = lane_sum(sum);

@@ -4,14 +4,17 @@
 
 namespace gausskit {
 
-/// Sums over the derivatives ∂K = ∂k(own points, other points), for each kernel parameter, without storing them.
+/// Sums over the derivatives ∂K = ∂k(own points, other points), for each kernel parameter, without storing
+/// them.
 class Contraction {
  public:
   /// `own_vector` has one entry per own point.
   Contraction(const Kernel& kernel, const MatrixView& own, const Vector& own_vector);
 
-  /// Adds Σ weights ∘ ∂K to traces() and ∂K other_vector to products(), and writes ∂Kᵀ own_vector to `mirrored`.
-  void add(const MatrixView& others, const MatrixView& weights, const Vector& other_vector, MatrixRef mirrored);
+  /// Adds Σ weights ∘ ∂K to traces() and ∂K other_vector to products(), and writes ∂Kᵀ own_vector to
+  /// `mirrored`.
+  void add(const MatrixView& others, const MatrixView& weights, const Vector& other_vector,
+           MatrixRef mirrored);
 
   Vector traces() const;
   auto products() const { return products_.topRows(count_); }

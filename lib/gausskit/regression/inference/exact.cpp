@@ -21,8 +21,10 @@ KernelContraction contract_tile_row(const Kernel& kernel, const Matrix& inputs, 
   for (Index other = 0; other <= first; other += kTile) {
     const Index width = other == first ? count : kTile;
     tile.setZero(count, width);
-    add_product(tile, upper.block(first, first, count, rest), upper.block(other, first, width, rest), other == first ? 1 : 2);
-    contraction.add(inputs.middleRows(other, width), tile, alpha.segment(other, width), products.middleRows(other, width));
+    add_product(tile, upper.block(first, first, count, rest), upper.block(other, first, width, rest),
+                other == first ? 1 : 2);
+    contraction.add(inputs.middleRows(other, width), tile, alpha.segment(other, width),
+                    products.middleRows(other, width));
   }
   products.bottomRows(count) = contraction.products();
   return {contraction.traces(), products};
@@ -104,7 +106,8 @@ Slope ExactLikelihood::slope() {
 }
 
 Marginals ExactLikelihood::leave_one_out() {
-  return mean_.leave_one_out(data_.targets, gram_diagonal(inverse_factor()), solve_upper(factor(), solve_lower(factor(), data_.basis_and_targets())));
+  return mean_.leave_one_out(data_.targets, gram_diagonal(inverse_factor()),
+                             solve_upper(factor(), solve_lower(factor(), data_.basis_and_targets())));
 }
 
 }  // namespace gausskit

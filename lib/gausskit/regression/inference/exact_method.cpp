@@ -3,7 +3,6 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/memory.hpp"
 #include "gausskit/base/parallel.hpp"
-
 #include "gausskit/gaussian/cholesky.hpp"
 #include "gausskit/regression/inference/batches.hpp"
 #include "gausskit/regression/inference/exact.hpp"
@@ -17,7 +16,10 @@ class ExactPosterior : public Posterior {
  public:
   ExactPosterior(const Observations& data, const Hyperparameters& hyperparameters, Solution solution,
                  bool with_variance)
-      : Posterior(hyperparameters.kernel), inputs_(data.inputs), noise_(hyperparameters.noise_variances(data)), solution_(std::move(solution)) {
+      : Posterior(hyperparameters.kernel),
+        inputs_(data.inputs),
+        noise_(hyperparameters.noise_variances(data)),
+        solution_(std::move(solution)) {
     if (!with_variance) return;
     fit_.emplace(data);
     // Another CPU rounds differently, so the least jitter that worked in the fit may just fail here.
@@ -42,26 +44,33 @@ class ExactPosterior : public Posterior {
     });
   }
 
-  private:
+ private:
   Kriging kriging(const Points& points) const override {
     // Calls visit(first, white) with a row L⁻¹ k(x) for each point of each batch.
-    const auto for_each_batch = [this, inputs = points.inputs](const std::function<void(Index, const Matrix&)>& visit) {
-      parallel_blocks(inputs.rows(), kBatch, [&](Index first, Index count) {
-        Matrix white(count, inputs_.rows());
-        kernel_block(kernel_, inputs.middleRows(first, count), inputs_, white);
-        solve_rows(fit_->factor(), white);
-        visit(first, white);
-      });
-    };
+    const auto for_each_batch =
+        [this, inputs = points.inputs](const std::function<void(Index, const Matrix&)>& visit) {
+          parallel_blocks(inputs.rows(), kBatch, [&](Index first, Index count) {
+            Matrix white(count, inputs_.rows());
+            kernel_block(kernel_, inputs.middleRows(first, count), inputs_, white);
+            solve_rows(fit_->factor(), white);
+            visit(first, white);
+          });
+        };
     const auto apply = [this, for_each_batch, size = points.size()](const Matrix& values) {
       Matrix solved = values.transpose();
-      parallel_blocks(solved.rows(), kTile, [&](Index first, Index count) { solve_rows(fit_->factor(), solved.middleRows(first, count)); });
+      parallel_blocks(solved.rows(), kTile, [&](Index first, Index count) {
+        solve_rows(fit_->factor(), solved.middleRows(first, count));
+      });
       Matrix means = Matrix::Zero(size, values.cols());
-      for_each_batch([&](Index first, const Matrix& white) { add_product(means.middleRows(first, white.rows()), white, solved); });
+      for_each_batch([&](Index first, const Matrix& white) {
+        add_product(means.middleRows(first, white.rows()), white, solved);
+      });
       return means;
     };
     Matrix unexplained = points.basis;
-    for_each_batch([&](Index first, const Matrix& white) { add_product(unexplained.middleRows(first, white.rows()), white, fit_->white_basis().transpose(), -1); });
+    for_each_batch([&](Index first, const Matrix& white) {
+      add_product(unexplained.middleRows(first, white.rows()), white, fit_->white_basis().transpose(), -1);
+    });
     return {inputs_, noise_, apply, fit_->mean_estimate().uncertainty_root(unexplained), true};
   }
 
@@ -87,7 +96,8 @@ class ExactMethod : public Method {
 
   void check(const Observations& data, const Kernel& /*kernel*/) const override {
     const auto n = static_cast<double>(data.size());
-    require_memory(1.5 * 8 * n * n, fmt::format("--method exact on {} rows", data.size()), "use --method vecchia, or leave --method out");
+    require_memory(1.5 * 8 * n * n, fmt::format("--method exact on {} rows", data.size()),
+                   "use --method vecchia, or leave --method out");
   }
 
   Indices stages(const Observations& data) const override {
@@ -114,6 +124,8 @@ class ExactMethod : public Method {
 
 }  // namespace
 
-std::shared_ptr<const Method> exact_method(std::optional<Index> learning_rows) { return std::make_shared<ExactMethod>(learning_rows); }
+std::shared_ptr<const Method> exact_method(std::optional<Index> learning_rows) {
+  return std::make_shared<ExactMethod>(learning_rows);
+}
 
 }  // namespace gausskit

@@ -6,7 +6,8 @@
 
 namespace gausskit {
 
-InducingPoints choose_inducing_points(const Observations& data, const Hyperparameters& hyperparameters, Index most, double enough, bool give_up) {
+InducingPoints choose_inducing_points(const Observations& data, const Hyperparameters& hyperparameters,
+                                      Index most, double enough, bool give_up) {
   // A pivoted Cholesky factorisation, one kernel column at a time (Burt, Rasmussen and van der Wilk, 2020).
   Indices candidates = Random(0).permutation(data.size());
   candidates.resize(std::min(data.size(), std::max<Index>(4 * most, 4000)));
@@ -18,18 +19,23 @@ InducingPoints choose_inducing_points(const Observations& data, const Hyperparam
   Matrix root(n, std::min(most, n));
   KernelStrip strip(hyperparameters.kernel, inputs);
   InducingPoints chosen{{}, HUGE_VAL};
-  for (Index k = 0, pivot = 0; k < root.cols() && chosen.unexplained > enough && (remaining.maxCoeff(&pivot) > rounding || k == 0); ++k) {
+  for (Index k = 0, pivot = 0;
+       k < root.cols() && chosen.unexplained > enough && (remaining.maxCoeff(&pivot) > rounding || k == 0);
+       ++k) {
     strip.evaluate(inputs, pivot);
     const Vector earlier = root.row(pivot).head(k);
     const double scale = 1 / std::sqrt(std::max(remaining(pivot), 1e-300));
     parallel_blocks(n, 512, [&](Index first, Index count) {
-      root.col(k).segment(first, count) = scale * (strip.values().segment(first, count) - root.block(first, 0, count, k) * earlier);
+      root.col(k).segment(first, count) =
+          scale * (strip.values().segment(first, count) - root.block(first, 0, count, k) * earlier);
     });
     remaining = (remaining - root.col(k).cwiseAbs2()).cwiseMax(0);
     chosen.rows.push_back(candidates[pivot]);
     chosen.unexplained = remaining.mean() / noise;
     // Even a very smooth kernel's remainder seldom falls faster than the third power of the count.
-    if (give_up && k >= 100 && chosen.unexplained * std::pow(static_cast<double>(k) / static_cast<double>(most), 3) > enough) break;
+    if (give_up && k >= 100 &&
+        chosen.unexplained * std::pow(static_cast<double>(k) / static_cast<double>(most), 3) > enough)
+      break;
   }
   return chosen;
 }

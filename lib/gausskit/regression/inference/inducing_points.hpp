@@ -12,6 +12,7 @@ struct InducingPoints {
 
 /// Takes the row that those taken explain worst, again and again, from an even sample of the rows. Stops at
 /// `most`, or once the share `enough` of the noise is left; or, if `give_up`, once that is out of reach.
-InducingPoints choose_inducing_points(const Observations& data, const Hyperparameters& hyperparameters, Index most, double enough, bool give_up = false);
+InducingPoints choose_inducing_points(const Observations& data, const Hyperparameters& hyperparameters,
+                                      Index most, double enough, bool give_up = false);
 
 }  // namespace gausskit

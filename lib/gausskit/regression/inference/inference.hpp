@@ -42,7 +42,9 @@ struct Hyperparameters {
   /// Moved by `shift`, in the variables that a Slope refers to.
   Hyperparameters shifted(const Vector& shift) const;
   /// Of the noise variances, by log noise_sd.
-  Vector noise_derivatives(const Observations& data) const { return 2 * noise_sd * noise_sd * data.noise_shape; }
+  Vector noise_derivatives(const Observations& data) const {
+    return 2 * noise_sd * noise_sd * data.noise_shape;
+  }
   Vector noise_variances(const Observations& data) const {
     return noise_sd * noise_sd * data.noise_shape.array() + jitter_sd * jitter_sd;
   }
@@ -73,7 +75,8 @@ struct Marginals {
 class Likelihood {
  public:
   virtual ~Likelihood() = default;
-  /// Chooses neighbours or inducing points to suit the hyperparameters. True if that changed the likelihood much.
+  /// Chooses neighbours or inducing points to suit the hyperparameters. True if that changed the likelihood
+  /// much.
   virtual bool adapt(const Hyperparameters& /*hyperparameters*/) { return false; }
   /// The log marginal likelihood at the best β; nothing if the covariance is numerically singular.
   virtual std::optional<double> evaluate(const Hyperparameters& hyperparameters) = 0;

@@ -23,8 +23,10 @@ class MeanEstimate {
   /// knowing β adds to their covariance (Rasmussen and Williams, equation 2.42).
   Matrix uncertainty_root(const MatrixView& unexplained) const;
 
- /// y - H β, from [H y] or from any linear map of it.
-  Vector residual_of(const MatrixView& columns) const { return columns.rightCols(1) - columns.leftCols(coefficients_.size()) * coefficients_; }
+  /// y - H β, from [H y] or from any linear map of it.
+  Vector residual_of(const MatrixView& columns) const {
+    return columns.rightCols(1) - columns.leftCols(coefficients_.size()) * coefficients_;
+  }
 
   /// basis β + f at some points, from `kriged`: there, the kriging of [H y] and then its variance.
   /// A row's result does not depend on the other rows.

@@ -9,14 +9,17 @@ namespace gausskit {
 Hyperparameters Hyperparameters::shifted(const Vector& shift) const {
   Hyperparameters moved = *this;
   Vector values = kernel.values();
-  for (Index p = 0; p < values.size(); ++p) values(p) = kernel.parameters()[p].type->role == Role::Offset ? values(p) + shift(p) : values(p) * std::exp(shift(p));
+  for (Index p = 0; p < values.size(); ++p)
+    values(p) = kernel.parameters()[p].type->role == Role::Offset ? values(p) + shift(p)
+                                                                  : values(p) * std::exp(shift(p));
   moved.kernel.set_values(values);
   if (shift.size() > values.size()) moved.noise_sd *= std::exp(shift(values.size()));
   return moved;
 }
 
 std::shared_ptr<const Method> make_method(const std::string& name, std::optional<Index> size) {
-  for (const auto& method : {exact_method(), vecchia_method(size), sparse_method(size), state_space_method()}) {
+  for (const auto& method :
+       {exact_method(), vecchia_method(size), sparse_method(size), state_space_method()}) {
     if (method->name() == name) return method;
   }
   throw Error("there is no method {}", quote(name));
@@ -38,7 +41,8 @@ Indices stages_up_to(Index rows, const Indices& sizes) {
 }
 
 void require_weights(const Solution& solution, Index count) {
-  if (solution.weights.size() != count) throw Error("the model is damaged: its weights do not match its rows");
+  if (solution.weights.size() != count)
+    throw Error("the model is damaged: its weights do not match its rows");
 }
 
 }  // namespace gausskit

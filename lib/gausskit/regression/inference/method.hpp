@@ -21,7 +21,10 @@ class Method {
   virtual std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
                                                  std::uint64_t seed) const = 0;
   /// A likelihood better suited to comparing starts and kernels on that many rows, if there is one.
-  virtual std::unique_ptr<Likelihood> likelihood_for_starts(const Observations& /*data*/, Index /*rows*/) const { return nullptr; }
+  virtual std::unique_ptr<Likelihood> likelihood_for_starts(const Observations& /*data*/,
+                                                            Index /*rows*/) const {
+    return nullptr;
+  }
   virtual std::unique_ptr<Posterior> posterior(const Observations& data,
                                                const Hyperparameters& hyperparameters,
                                                const Solution& solution, bool with_variance) const = 0;

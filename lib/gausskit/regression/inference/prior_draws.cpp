@@ -16,11 +16,13 @@ Matrix prior_draws(const Kernel& kernel, const Matrix& inputs, Index count, std:
     return draw(Vector::Zero(n), covariance_root(covariance).root, count, seed);
   }
   const Index neighbours = inputs.cols() <= 2 ? 40 : 80;
-  require_memory(static_cast<double>(n) * static_cast<double>(12 * neighbours + 16 * count), "these samples", "ask for fewer");
+  require_memory(static_cast<double>(n) * static_cast<double>(12 * neighbours + 16 * count), "these samples",
+                 "ask for fewer");
   const Matrix points = Embedding(kernel, inputs.cols()).of(inputs);
   const Indices order = NeighbourTree(points).coarse_to_fine();
   const NeighbourLists lists = earlier_neighbours(points, ranks_in(order), order, neighbours);
-  // For a smooth kernel, the weights of neighbours without any noise would magnify rounding from level to level.
+  // For a smooth kernel, the weights of neighbours without any noise would magnify rounding from level to
+  // level.
   const Vector jitter = 1e-11 * kernel_diagonal(kernel, inputs);
   Vector variances;
   const Matrix weights = neighbour_weights({kernel, inputs, jitter, Matrix(n, 0)}, inputs, lists, variances);

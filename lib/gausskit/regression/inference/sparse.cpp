@@ -30,9 +30,12 @@ class SparseLikelihood : public Likelihood {
       : data_(std::move(data)), values_(data_.basis_and_targets()), size_(size), rows_(std::move(inducing)) {}
 
   bool adapt(const Hyperparameters& hyperparameters) override {
-    Indices rows = choose_inducing_points(data_, hyperparameters, size_.value_or(kMostInducingPoints), size_ ? 0 : 2e-3).rows;
+    Indices rows =
+        choose_inducing_points(data_, hyperparameters, size_.value_or(kMostInducingPoints), size_ ? 0 : 2e-3)
+            .rows;
     // Choosing again pays once the lengths have moved, and then as often as the count has to follow.
-    if (choices_++ >= 2 && 4 * std::abs(std::ssize(rows) - std::ssize(rows_)) <= std::ssize(rows_)) return false;
+    if (choices_++ >= 2 && 4 * std::abs(std::ssize(rows) - std::ssize(rows_)) <= std::ssize(rows_))
+      return false;
     rows_ = std::move(rows);
     return true;
   }
@@ -54,7 +57,8 @@ class SparseLikelihood : public Likelihood {
     for_each_block([&](Index first, const Matrix& white, Index share) {
       Matrix scaled(m + p + 1, white.rows());
       scaled << white.transpose(), values_.middleRows(first, white.rows()).transpose();
-      add_gram(grams[share], scaled * noise_.segment(first, white.rows()).cwiseSqrt().cwiseInverse().asDiagonal());
+      add_gram(grams[share],
+               scaled * noise_.segment(first, white.rows()).cwiseSqrt().cwiseInverse().asDiagonal());
     });
     for (Index share = 1; share < kShares; ++share) grams[0] += grams[share];
     const Matrix gram = grams[0].selfadjointView<Eigen::Lower>();
@@ -66,14 +70,16 @@ class SparseLikelihood : public Likelihood {
     const Matrix reduced = gram.bottomRightCorner(p + 1, p + 1) - multiply(white.transpose(), white);
     mean_ = MeanEstimate(reduced.topLeftCorner(p, p), reduced.col(p).head(p));
     const double lost = kernel_diagonal(kernel(), data_.inputs).cwiseQuotient(noise_).sum() - gram_.trace();
-    bound_ = -0.5 * (reduced(p, p) - reduced.col(p).head(p).dot(mean_.coefficients()) + log_determinant(inner_) + noise_.array().log().sum() +
-                     static_cast<double>(data_.size()) * kLogTwoPi + lost);
+    bound_ =
+        -0.5 * (reduced(p, p) - reduced.col(p).head(p).dot(mean_.coefficients()) + log_determinant(inner_) +
+                noise_.array().log().sum() + static_cast<double>(data_.size()) * kLogTwoPi + lost);
     return std::isfinite(bound_) ? std::optional(bound_) : std::nullopt;
   }
 
   Slope slope() override {
     // With B = I + A Λ⁻¹ Aᵀ, α = (Q + Λ)⁻¹ r and a = A α, the bound changes by Σ G ∘ ∂k over
-    //   G(Z, X) = L⁻ᵀ (a αᵀ + (I - B⁻¹) A Λ⁻¹),   G(Z, Z) = -L⁻ᵀ (a aᵀ + B - 2 I + B⁻¹) L⁻¹ / 2,   G(xᵢ, xᵢ) = -1 / (2 Λᵢ).
+    //   G(Z, X) = L⁻ᵀ (a αᵀ + (I - B⁻¹) A Λ⁻¹),   G(Z, Z) = -L⁻ᵀ (a aᵀ + B - 2 I + B⁻¹) L⁻¹ / 2,   G(xᵢ, xᵢ)
+    //   = -1 / (2 Λᵢ).
     // The information is the average information of Q + Λ, from v = ∂(Q + Λ) α = t + Aᵀ s.
     const Index m = inducing_.rows();
     const Index parameters = kernel().parameter_count();
@@ -90,7 +96,9 @@ class SparseLikelihood : public Likelihood {
       Vector gradient;
       Matrix mirrored, tt, at;
     };
-    std::vector<Sums> shares(kShares, {Vector::Zero(parameters + 1), Matrix::Zero(m, parameters + 1), Matrix::Zero(parameters + 1, parameters + 1), Matrix::Zero(m, parameters + 1)});
+    std::vector<Sums> shares(kShares,
+                             {Vector::Zero(parameters + 1), Matrix::Zero(m, parameters + 1),
+                              Matrix::Zero(parameters + 1, parameters + 1), Matrix::Zero(m, parameters + 1)});
     for_each_block([&](Index first, const Matrix& white, Index share) {
       const Index count = white.rows();
       Sums& sums = shares[share];
@@ -104,32 +112,43 @@ class SparseLikelihood : public Likelihood {
       contraction.add(inducing_, weights, centre_weights, mirrored);
       sums.mirrored.leftCols(parameters) += mirrored;
       Matrix own_derivatives;
-      const Vector variances = kernel_diagonal(kernel(), inputs, &own_derivatives) - white.rowwise().squaredNorm() + solved_rows(inner_, white).rowwise().squaredNorm();
+      const Vector variances = kernel_diagonal(kernel(), inputs, &own_derivatives) -
+                               white.rowwise().squaredNorm() +
+                               solved_rows(inner_, white).rowwise().squaredNorm();
       sums.gradient.head(parameters) += contraction.traces() - 0.5 * own_derivatives.transpose() * precisions;
-      sums.gradient(parameters) += 0.5 * by_noise.segment(first, count).dot(alpha.cwiseAbs2() - precisions + precisions.cwiseAbs2().cwiseProduct(variances));
+      sums.gradient(parameters) +=
+          0.5 * by_noise.segment(first, count)
+                    .dot(alpha.cwiseAbs2() - precisions + precisions.cwiseAbs2().cwiseProduct(variances));
       Matrix t(parameters + 1, count);
       t << contraction.products().transpose(), by_noise.segment(first, count).cwiseProduct(alpha).transpose();
       add_product(sums.tt, t * precisions.asDiagonal(), t);
       add_product(sums.at, white.transpose(), t * precisions.asDiagonal());
     });
     Sums& total = shares[0];
-    for (const Sums& sums : std::span(shares).subspan(1)) total = {total.gradient + sums.gradient, total.mirrored + sums.mirrored, total.tt + sums.tt, total.at + sums.at};
+    for (const Sums& sums : std::span(shares).subspan(1))
+      total = {total.gradient + sums.gradient, total.mirrored + sums.mirrored, total.tt + sums.tt,
+               total.at + sums.at};
     Contraction among(kernel(), inducing_, centre_weights);
     Matrix mirrored(m, parameters);
-    among.add(inducing_, -0.5 * multiply(multiply(inverse_factor, a * a.transpose() + gram_ - shrink), inverse_factor.transpose()), centre_weights, mirrored);
+    among.add(inducing_,
+              -0.5 * multiply(multiply(inverse_factor, a * a.transpose() + gram_ - shrink),
+                              inverse_factor.transpose()),
+              centre_weights, mirrored);
     total.gradient.head(parameters) += among.traces();
     total.mirrored.leftCols(parameters) -= mirrored;
     const Matrix s = solve_lower(factor_, total.mirrored);
     const Matrix av = total.at + multiply(gram_, s);
     const Matrix white = solve_lower(inner_, av);
-    const Matrix information = total.tt + multiply(total.at.transpose(), s) + multiply(s.transpose(), av) - multiply(white.transpose(), white);
+    const Matrix information = total.tt + multiply(total.at.transpose(), s) + multiply(s.transpose(), av) -
+                               multiply(white.transpose(), white);
     return {total.gradient, 0.25 * (information + information.transpose())};
   }
 
   /// Its weights are the inducing rows, and then the weights of their kernel functions.
   Solution solution() override {
     Vector weights(2 * rows_.size());
-    weights << Eigen::Map<const Eigen::VectorX<Index>>(rows_.data(), std::ssize(rows_)).cast<double>(), solve_upper(factor_, mean_.residual_of(projections_));
+    weights << Eigen::Map<const Eigen::VectorX<Index>>(rows_.data(), std::ssize(rows_)).cast<double>(),
+        solve_upper(factor_, mean_.residual_of(projections_));
     return {bound_, mean_.coefficients(), weights};
   }
 
@@ -139,11 +158,13 @@ class SparseLikelihood : public Likelihood {
     Matrix solved = values_;
     for_each_block([&](Index first, const Matrix& white, Index /*share*/) {
       const Eigen::ArrayXd precisions = noise_.segment(first, white.rows()).cwiseInverse();
-      inverse.segment(first, white.rows()) = precisions * (1 - precisions * solved_rows(inner_, white).rowwise().squaredNorm().array());
+      inverse.segment(first, white.rows()) =
+          precisions * (1 - precisions * solved_rows(inner_, white).rowwise().squaredNorm().array());
       add_product(solved.middleRows(first, white.rows()), white, projections_.transpose(), -1);
       lost.segment(first, white.rows()) -= white.rowwise().squaredNorm();
     });
-    Marginals held_out = mean_.leave_one_out(data_.targets, inverse, noise_.cwiseInverse().asDiagonal() * solved);
+    Marginals held_out =
+        mean_.leave_one_out(data_.targets, inverse, noise_.cwiseInverse().asDiagonal() * solved);
     held_out.variance += lost.cwiseMax(0);
     return held_out;
   }
@@ -191,15 +212,18 @@ class SparseLikelihood : public Likelihood {
 
 class SparsePosterior : public Posterior {
  public:
-  SparsePosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, bool with_variance)
+  SparsePosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution,
+                  bool with_variance)
       : Posterior(hyperparameters.kernel), solution_(solution) {
     const Index m = solution.weights.size() / 2;
     const auto listed = solution.weights.head(m).array();
-    require_weights(solution, m > 0 && (listed >= 0 && listed < static_cast<double>(data.size())).all() ? 2 * m : -1);
+    require_weights(solution,
+                    m > 0 && (listed >= 0 && listed < static_cast<double>(data.size())).all() ? 2 * m : -1);
     const Indices rows(listed.begin(), listed.end());
     inducing_ = data.inputs(rows, Eigen::all);
     solution_.weights = solution.weights.tail(m);
-    if (with_variance && !fit_.emplace(data, m, rows).evaluate(hyperparameters)) throw Error("the model's covariance is singular; fit it again");
+    if (with_variance && !fit_.emplace(data, m, rows).evaluate(hyperparameters))
+      throw Error("the model's covariance is singular; fit it again");
   }
 
   Marginals predict(const Points& points) const override {
@@ -208,7 +232,8 @@ class SparsePosterior : public Posterior {
       const Vector mean = weighted_kernel_sum(kernel_, batch, inducing_, solution_, fit_ ? &cross : nullptr);
       if (!fit_) return {mean, {}};
       const Matrix white = fit_->whiten(std::move(cross));
-      return {mean, kernel_diagonal(kernel_, batch.inputs) - white.rowwise().squaredNorm() + fit_->uncertainty_root(white, batch.basis).rowwise().squaredNorm()};
+      return {mean, kernel_diagonal(kernel_, batch.inputs) - white.rowwise().squaredNorm() +
+                        fit_->uncertainty_root(white, batch.basis).rowwise().squaredNorm()};
     });
   }
 
@@ -217,8 +242,10 @@ class SparsePosterior : public Posterior {
     Matrix cross(points.size(), inducing_.rows());
     kernel_block(kernel_, points.inputs, inducing_, cross);
     const auto white = std::make_shared<const Matrix>(fit_->whiten(std::move(cross)));
-    return {inducing_, Vector::Zero(inducing_.rows()), [this, white](const Matrix& values) { return multiply(*white, solve_lower(fit_->factor(), values)); },
-            fit_->uncertainty_root(*white, points.basis), true};
+    return {
+        inducing_, Vector::Zero(inducing_.rows()),
+        [this, white](const Matrix& values) { return multiply(*white, solve_lower(fit_->factor(), values)); },
+        fit_->uncertainty_root(*white, points.basis), true};
   }
 
   Matrix inducing_;
@@ -236,12 +263,16 @@ class SparseMethod : public Method {
 
   void check(const Observations& data, const Kernel& /*kernel*/) const override {
     const auto m = static_cast<double>(std::min(inducing_.value_or(kMostInducingPoints), data.size()));
-    require_memory(8 * (kShares + 12) * m * m, fmt::format("--inducing {}", m), "use fewer, or --method vecchia");
+    require_memory(8 * (kShares + 12) * m * m, fmt::format("--inducing {}", m),
+                   "use fewer, or --method vecchia");
   }
 
-  Indices stages(const Observations& data) const override { return stages_up_to(data.size(), {400, kMostExactRows, 6000, 40'000}); }
+  Indices stages(const Observations& data) const override {
+    return stages_up_to(data.size(), {400, kMostExactRows, 6000, 40'000});
+  }
 
-  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t seed) const override {
+  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
+                                         std::uint64_t seed) const override {
     if (rows >= data.size()) return std::make_unique<SparseLikelihood>(data, inducing_);
     // Starts are compared exactly: inducing points that suit one length would rule out shorter ones.
     if (rows <= kMostExactRows) return std::make_unique<ExactLikelihood>(random_rows(data, rows, seed));
@@ -249,10 +280,12 @@ class SparseMethod : public Method {
   }
 
   std::unique_ptr<Likelihood> likelihood_for_starts(const Observations& data, Index rows) const override {
-    return rows >= data.size() && rows <= 3 * kMostExactRows / 2 ? std::make_unique<ExactLikelihood>(data) : nullptr;
+    return rows >= data.size() && rows <= 3 * kMostExactRows / 2 ? std::make_unique<ExactLikelihood>(data)
+                                                                 : nullptr;
   }
 
-  std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, bool with_variance) const override {
+  std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters,
+                                       const Solution& solution, bool with_variance) const override {
     return std::make_unique<SparsePosterior>(data, hyperparameters, solution, with_variance);
   }
 
@@ -262,6 +295,8 @@ class SparseMethod : public Method {
 
 }  // namespace
 
-std::shared_ptr<const Method> sparse_method(std::optional<Index> inducing) { return std::make_shared<SparseMethod>(inducing); }
+std::shared_ptr<const Method> sparse_method(std::optional<Index> inducing) {
+  return std::make_shared<SparseMethod>(inducing);
+}
 
 }  // namespace gausskit

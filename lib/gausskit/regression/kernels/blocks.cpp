@@ -51,7 +51,9 @@ Vector kernel_diagonal(const Kernel& kernel, const MatrixView& points, Matrix* d
   std::vector<Pack> slopes(pairs.size() * count);
   kernel.evaluate(pairs, values.data(), count > 0 ? slopes.data() : nullptr);
   if (derivatives != nullptr) {
-    *derivatives = Matrix::NullaryExpr(points.rows(), count, [&](Index i, Index p) { return lane(slopes[i / kLanes * count + p], i % kLanes); });
+    *derivatives = Matrix::NullaryExpr(points.rows(), count, [&](Index i, Index p) {
+      return lane(slopes[i / kLanes * count + p], i % kLanes);
+    });
   }
   return Eigen::Map<const Vector>(reinterpret_cast<const double*>(values.data()), points.rows());
 }

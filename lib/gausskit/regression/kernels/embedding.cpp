@@ -9,7 +9,8 @@ double amplitude_of(const Kernel& kernel, const KernelNode& node) {
   if (node.op == KernelOperator::Term) return node.type == &kLinear ? 1 : kernel.values()(node.first);
   double total = node.op == KernelOperator::Sum ? 0 : 1;
   for (const KernelNode& child : node.children) {
-    total = node.op == KernelOperator::Sum ? std::hypot(total, amplitude_of(kernel, child)) : total * amplitude_of(kernel, child);
+    total = node.op == KernelOperator::Sum ? std::hypot(total, amplitude_of(kernel, child))
+                                           : total * amplitude_of(kernel, child);
   }
   return total;
 }
@@ -24,15 +25,21 @@ Embedding::Embedding(const Kernel& kernel, Index columns) : weights_(Vector::Zer
 /// `amplitude` is the node's, as a share of the whole kernel's.
 void Embedding::add(const Kernel& kernel, const KernelNode& node, double amplitude) {
   for (const KernelNode& child : node.children) {
-    add(kernel, child, node.op == KernelOperator::Sum ? amplitude * amplitude_of(kernel, child) / amplitude_of(kernel, node) : amplitude);
+    add(kernel, child,
+        node.op == KernelOperator::Sum ? amplitude * amplitude_of(kernel, child) / amplitude_of(kernel, node)
+                                       : amplitude);
   }
   for (Index p = node.first; node.op == KernelOperator::Term && p < node.last; ++p) {
     const KernelParameter& parameter = kernel.parameters()[p];
     const Role role = parameter.type->role;
     const double value = kernel.values()(p);
-    if (role == Role::Length || role == Role::Decay) weights_(*parameter.column) += std::pow(amplitude / value, 2);
-    if (role == Role::Slope) weights_(*parameter.column) += std::pow(value / amplitude_of(kernel, kernel.root()), 2);
-    if (role == Role::Period) circles_.push_back({*parameter.column, value, amplitude / kernel.values()(p - std::ssize(node.columns))});
+    if (role == Role::Length || role == Role::Decay)
+      weights_(*parameter.column) += std::pow(amplitude / value, 2);
+    if (role == Role::Slope)
+      weights_(*parameter.column) += std::pow(value / amplitude_of(kernel, kernel.root()), 2);
+    if (role == Role::Period)
+      circles_.push_back(
+          {*parameter.column, value, amplitude / kernel.values()(p - std::ssize(node.columns))});
   }
 }
 
@@ -51,7 +58,9 @@ Matrix Embedding::of(const MatrixView& inputs) const {
 bool Embedding::resembles(const Embedding& other, const Vector& sds) const {
   if (!circles_.empty() || !other.circles_.empty()) return false;
   // Columns that hardly count in either may differ by any factor.
-  const auto shares = [&](const Vector& weights) -> Eigen::ArrayXd { return weights.cwiseProduct(sds).normalized().array() + 0.01; };
+  const auto shares = [&](const Vector& weights) -> Eigen::ArrayXd {
+    return weights.cwiseProduct(sds).normalized().array() + 0.01;
+  };
   return (shares(weights_) / shares(other.weights_)).log().abs().maxCoeff() < 0.2;
 }
 

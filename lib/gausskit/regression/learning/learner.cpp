@@ -151,8 +151,10 @@ Candidate Learner::finish(Candidate candidate) {
   if (provisional_) likelihood_ = method_->likelihood(data_, stage_rows(), options_.seed);
   const ParameterSpace& space = candidate.space;
   // On many rows, what an approximation changes is far more than this anyway.
-  const double tolerance = kFinalTolerance * std::max(1.0, std::pow(static_cast<double>(stage_rows()) / 2000, 2));
-  Candidate best = ascend(space, candidate.ascent.point, options_.weak_prior, std::min(tolerance, kRoughTolerance));
+  const double tolerance =
+      kFinalTolerance * std::max(1.0, std::pow(static_cast<double>(stage_rows()) / 2000, 2));
+  Candidate best =
+      ascend(space, candidate.ascent.point, options_.weak_prior, std::min(tolerance, kRoughTolerance));
   for (Index restart = 0; restart < options_.restarts; ++restart) {
     Candidate other = ascend(space, random_start(space, best.ascent.point, options_.seed, restart),
                              options_.weak_prior, kFinalTolerance);

@@ -41,13 +41,15 @@ Modes rbf_modes(double length) {
 
 /// The Fourier series, whose coefficients the trapezium rule gives to rounding.
 Modes periodic_modes(double length, double period) {
-  const Eigen::ArrayXd angles = Eigen::ArrayXd::LinSpaced(4 * kMostHarmonics, 0, 4 * kMostHarmonics - 1) * (std::numbers::pi / (2 * kMostHarmonics));
+  const Eigen::ArrayXd angles = Eigen::ArrayXd::LinSpaced(4 * kMostHarmonics, 0, 4 * kMostHarmonics - 1) *
+                                (std::numbers::pi / (2 * kMostHarmonics));
   const Eigen::ArrayXd values = ((angles.cos() - 1) / (length * length)).exp();
   Modes modes;
   double left = 1;
   for (double j = 0; left > 1e-9; ++j) {
     if (j > kMostHarmonics) return {};
-    modes.push_back({(j == 0 ? 1 : 2) * (values * (j * angles).cos()).mean(), 0, 2 * std::numbers::pi * j / period});
+    modes.push_back(
+        {(j == 0 ? 1 : 2) * (values * (j * angles).cos()).mean(), 0, 2 * std::numbers::pi * j / period});
     left -= modes.back().weight.real();
   }
   return modes;
@@ -58,11 +60,16 @@ Modes multiplied(const Modes& left, const Modes& right) {
   Modes modes;
   for (const Mode& a : left) {
     for (const Mode& b : right) {
-      if (a.order > 1 && b.order > 1) throw Error("--method state-space cannot take a product of two matern32 or matern52 terms; use --method vecchia");
-      Mode both{a.weight * b.weight, a.damping + b.damping, a.frequency + b.frequency, std::max(a.order, b.order), a.decay + b.decay};
+      if (a.order > 1 && b.order > 1)
+        throw Error(
+            "--method state-space cannot take a product of two matern32 or matern52 terms; use --method "
+            "vecchia");
+      Mode both{a.weight * b.weight, a.damping + b.damping, a.frequency + b.frequency,
+                std::max(a.order, b.order), a.decay + b.decay};
       if (a.frequency != 0 && b.frequency != 0) {
         both.weight /= 2;
-        modes.push_back({a.weight * std::conj(b.weight) / 2.0, both.damping, a.frequency - b.frequency, both.order, both.decay});
+        modes.push_back({a.weight * std::conj(b.weight) / 2.0, both.damping, a.frequency - b.frequency,
+                         both.order, both.decay});
       }
       modes.push_back(both);
     }
@@ -72,7 +79,8 @@ Modes multiplied(const Modes& left, const Modes& right) {
 
 Modes term_modes(const KernelNode& term, const double* values) {
   if (term.type == &kLinear || term.type == &kRationalQuadratic) {
-    throw Error("--method state-space cannot take the term {}; use {}--method vecchia", term.type->name, term.type == &kLinear ? "--mean linear, or " : "");
+    throw Error("--method state-space cannot take the term {}; use {}--method vecchia", term.type->name,
+                term.type == &kLinear ? "--mean linear, or " : "");
   }
   const double variance = values[0] * values[0];
   if (term.columns.empty()) return {{variance}};
@@ -106,7 +114,8 @@ std::vector<Mode> kernel_modes(const Kernel& kernel) { return node_modes(kernel,
 bool has_exact_modes(const Kernel& kernel) {
   bool exact = true;
   for_each_term(kernel.root(), [&](const KernelNode& term) {
-    exact = exact && (term.type == &kMatern12 || term.type == &kMatern32 || term.type == &kMatern52 || term.type == &kConstant);
+    exact = exact && (term.type == &kMatern12 || term.type == &kMatern32 || term.type == &kMatern52 ||
+                      term.type == &kConstant);
   });
   return exact;
 }

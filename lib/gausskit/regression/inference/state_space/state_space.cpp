@@ -28,18 +28,25 @@ Indices time_order(const Observations& data) {
 
 std::vector<Mode> modes_that_fit(const Kernel& kernel, const Observations& data) {
   std::vector<Mode> modes = kernel_modes(kernel);
-  if (modes.empty()) throw Error("--method state-space needs too many harmonics for this kernel; give periodic terms a length of 0.15 or more, or use --method vecchia");
+  if (modes.empty())
+    throw Error(
+        "--method state-space needs too many harmonics for this kernel; give periodic terms a length of 0.15 "
+        "or more, or use --method vecchia");
   double size = 0;
   for (const Mode& mode : modes) size += static_cast<double>(mode.size());
-  require_memory(16 * size * (size + 2 + static_cast<double>(data.basis.cols())) * static_cast<double>(data.size()),
-                 "--method state-space with this kernel", "use --method vecchia");
+  require_memory(
+      16 * size * (size + 2 + static_cast<double>(data.basis.cols())) * static_cast<double>(data.size()),
+      "--method state-space with this kernel", "use --method vecchia");
   return modes;
 }
 
 class StateSpaceLikelihood : public Likelihood {
  public:
   explicit StateSpaceLikelihood(const Observations& data)
-      : order_(time_order(data)), data_(data.subset(order_)), times_(data_.inputs.col(time_column(data))), values_(data_.basis_and_targets()) {}
+      : order_(time_order(data)),
+        data_(data.subset(order_)),
+        times_(data_.inputs.col(time_column(data))),
+        values_(data_.basis_and_targets()) {}
 
   std::optional<double> evaluate(const Hyperparameters& hyperparameters) override {
     hyperparameters_ = hyperparameters;
@@ -64,9 +71,12 @@ class StateSpaceLikelihood : public Likelihood {
       for (const double side : {step, -step}) {
         const Hyperparameters moved = hyperparameters_.shifted(side * Vector::Unit(size, p));
         const std::vector<Mode> modes = kernel_modes(moved.kernel);
-        const auto innovations = KalmanSmoother(modes.empty() ? kernel_modes(hyperparameters_.kernel) : modes).filter(times_, moved.noise_variances(data_), residuals);
-        moves.col(p).head(n) += innovations.values.col(0).cwiseQuotient(fit_.variances.cwiseSqrt()) / (2 * side);
-        moves.col(p).tail(n) += innovations.variances.cwiseQuotient(fit_.variances) * (std::sqrt(0.5) / (2 * side));
+        const auto innovations = KalmanSmoother(modes.empty() ? kernel_modes(hyperparameters_.kernel) : modes)
+                                     .filter(times_, moved.noise_variances(data_), residuals);
+        moves.col(p).head(n) +=
+            innovations.values.col(0).cwiseQuotient(fit_.variances.cwiseSqrt()) / (2 * side);
+        moves.col(p).tail(n) +=
+            innovations.variances.cwiseQuotient(fit_.variances) * (std::sqrt(0.5) / (2 * side));
       }
     });
     const Eigen::ArrayXd z = fit_.residuals.cwiseQuotient(fit_.variances.cwiseSqrt());
@@ -76,10 +86,13 @@ class StateSpaceLikelihood : public Likelihood {
   }
 
   /// Its weights are the precision of β.
-  Solution solution() override { return {fit_.log_likelihood.value(), fit_.mean.coefficients(), fit_.precision.reshaped()}; }
+  Solution solution() override {
+    return {fit_.log_likelihood.value(), fit_.mean.coefficients(), fit_.precision.reshaped()};
+  }
 
   Marginals leave_one_out() override {
-    const auto solved = KalmanSmoother(modes_that_fit(hyperparameters_.kernel, data_)).smooth(times_, hyperparameters_.noise_variances(data_), values_);
+    const auto solved = KalmanSmoother(modes_that_fit(hyperparameters_.kernel, data_))
+                            .smooth(times_, hyperparameters_.noise_variances(data_), values_);
     const Marginals sorted = fit_.mean.leave_one_out(data_.targets, solved.diagonal, solved.values);
     Marginals held_out = sorted;
     held_out.mean(order_) = sorted.mean;
@@ -98,9 +111,15 @@ class StateSpaceLikelihood : public Likelihood {
 
 class StateSpacePosterior : public Posterior {
  public:
-  StateSpacePosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, bool with_variance)
-      : Posterior(hyperparameters.kernel), column_(time_column(data)), modes_(modes_that_fit(kernel_, data)), smoother_(modes_), coefficients_(solution.coefficients),
-        mean_(MeanEstimate::from_solution(solution)), with_variance_(with_variance) {
+  StateSpacePosterior(const Observations& data, const Hyperparameters& hyperparameters,
+                      const Solution& solution, bool with_variance)
+      : Posterior(hyperparameters.kernel),
+        column_(time_column(data)),
+        modes_(modes_that_fit(kernel_, data)),
+        smoother_(modes_),
+        coefficients_(solution.coefficients),
+        mean_(MeanEstimate::from_solution(solution)),
+        with_variance_(with_variance) {
     const Observations sorted = data.subset(time_order(data));
     times_ = sorted.inputs.col(column_);
     noise_ = hyperparameters.noise_variances(sorted);
@@ -124,7 +143,10 @@ class StateSpacePosterior : public Posterior {
       });
       return means;
     };
-    return {times_, noise_, apply, mean_.uncertainty_root(points.basis - smoother_.at(points.inputs.col(column_)).leftCols(points.basis.cols())), true};
+    return {times_, noise_, apply,
+            mean_.uncertainty_root(points.basis -
+                                   smoother_.at(points.inputs.col(column_)).leftCols(points.basis.cols())),
+            true};
   }
 
   Index column_;
@@ -138,20 +160,28 @@ class StateSpacePosterior : public Posterior {
 class StateSpaceMethod : public Method {
  public:
   std::string name() const override { return "state-space"; }
-  std::string likelihood_kind(const Kernel& kernel) const override { return has_exact_modes(kernel) ? "exact" : "approximation"; }
+  std::string likelihood_kind(const Kernel& kernel) const override {
+    return has_exact_modes(kernel) ? "exact" : "approximation";
+  }
 
   void check(const Observations& data, const Kernel& kernel) const override {
     const Index column = time_column(data);
     for_each_term(kernel.root(), [&](const KernelNode& term) {
-      if (std::ranges::count(term.columns, column) == std::ssize(term.columns) && (ColumnScales(data.inputs).sd.array() > 0).count() <= 1) return;
-      throw Error("--method state-space takes one input, not {}; choose it with -x, or use --method vecchia", data.inputs.cols());
+      if (std::ranges::count(term.columns, column) == std::ssize(term.columns) &&
+          (ColumnScales(data.inputs).sd.array() > 0).count() <= 1)
+        return;
+      throw Error("--method state-space takes one input, not {}; choose it with -x, or use --method vecchia",
+                  data.inputs.cols());
     });
     modes_that_fit(kernel, data);
   }
 
-  Indices stages(const Observations& data) const override { return stages_up_to(data.size(), {2000, 15'000, 100'000}); }
+  Indices stages(const Observations& data) const override {
+    return stages_up_to(data.size(), {2000, 15'000, 100'000});
+  }
 
-  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t /*seed*/) const override {
+  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
+                                         std::uint64_t /*seed*/) const override {
     if (rows >= data.size()) return std::make_unique<StateSpaceLikelihood>(data);
     // Unbroken runs show the short lengths, and rows spread between them the long ones.
     constexpr Index runs = 8;
@@ -164,7 +194,8 @@ class StateSpaceMethod : public Method {
     return std::make_unique<StateSpaceLikelihood>(data.subset(chosen));
   }
 
-  std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, bool with_variance) const override {
+  std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters,
+                                       const Solution& solution, bool with_variance) const override {
     return std::make_unique<StateSpacePosterior>(data, hyperparameters, solution, with_variance);
   }
 };

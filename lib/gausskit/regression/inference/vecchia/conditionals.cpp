@@ -8,11 +8,15 @@ namespace gausskit {
 namespace {
 
 /// Enough rows to pay for making a block.
-Index task_rows(const NeighbourLists& lists) { return std::clamp<Index>(lists.size() / (32 * kLanes), 4, 128) * kLanes; }
+Index task_rows(const NeighbourLists& lists) {
+  return std::clamp<Index>(lists.size() / (32 * kLanes), 4, 128) * kLanes;
+}
 
 }  // namespace
 
-NeighbourLists::NeighbourLists(Indices rows, Index most, const std::function<void(Index, NeighbourTree::Found&, std::vector<int>&)>& find)
+NeighbourLists::NeighbourLists(
+    Indices rows, Index most,
+    const std::function<void(Index, NeighbourTree::Found&, std::vector<int>&)>& find)
     : rows_(std::move(rows)), most_(most), members_(size() * most + 1), counts_(size()) {
   parallel_blocks(size(), 128, [&](Index first, Index count) {
     NeighbourTree::Found found;
@@ -29,9 +33,9 @@ NeighbourLists::NeighbourLists(Indices rows, Index most, const std::function<voi
 NeighbourLists earlier_neighbours(const Matrix& points, const Indices& ranks, Indices rows, Index count) {
   const NeighbourTree tree(points, ranks);
   return {std::move(rows), count, [&](Index row, NeighbourTree::Found& found, std::vector<int>& members) {
-    tree.search(points.row(row), count, ranks[row], found);
-    for (const auto& neighbour : found) members.push_back(static_cast<int>(neighbour.second));
-  }};
+            tree.search(points.row(row), count, ranks[row], found);
+            for (const auto& neighbour : found) members.push_back(static_cast<int>(neighbour.second));
+          }};
 }
 
 Index conditioning_tasks(const NeighbourLists& lists) { return block_count(lists.size(), task_rows(lists)); }
@@ -52,7 +56,8 @@ void for_each_conditioned(const LocalData& data, const Matrix& points, const Nei
   });
 }
 
-Matrix neighbour_weights(const LocalData& data, const Matrix& points, const NeighbourLists& lists, Vector& variances) {
+Matrix neighbour_weights(const LocalData& data, const Matrix& points, const NeighbourLists& lists,
+                         Vector& variances) {
   Matrix all(lists.most(), lists.size());
   variances.resize(lists.size());
   for_each_conditioned(data, points, lists, [&](LocalBlock& block, Index first, Index count, Index /*task*/) {

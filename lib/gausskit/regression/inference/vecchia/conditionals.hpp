@@ -12,13 +12,16 @@ class NeighbourLists {
  public:
   NeighbourLists() = default;
   /// find(row, room for a search, members) adds up to `most` members.
-  NeighbourLists(Indices rows, Index most, const std::function<void(Index, NeighbourTree::Found&, std::vector<int>&)>& find);
+  NeighbourLists(Indices rows, Index most,
+                 const std::function<void(Index, NeighbourTree::Found&, std::vector<int>&)>& find);
 
   /// Of the points.
   const Indices& rows() const { return rows_; }
   Index size() const { return std::ssize(rows_); }
   Index most() const { return most_; }
-  std::span<const int> operator[](Index i) const { return {&members_[i * most_], static_cast<size_t>(counts_[i])}; }
+  std::span<const int> operator[](Index i) const {
+    return {&members_[i * most_], static_cast<size_t>(counts_[i])};
+  }
 
  private:
   Indices rows_;
@@ -46,7 +49,8 @@ void for_each_conditioned(const LocalData& data, const Matrix& points, const Nei
                           const std::function<void(LocalBlock&, Index, Index, Index)>& visit);
 
 /// The same, for the weights of the neighbours: one column per listed row. `variances` gets what is left.
-Matrix neighbour_weights(const LocalData& data, const Matrix& points, const NeighbourLists& lists, Vector& variances);
+Matrix neighbour_weights(const LocalData& data, const Matrix& points, const NeighbourLists& lists,
+                         Vector& variances);
 
 /// Each row's place in `order`.
 Indices ranks_in(const Indices& order);

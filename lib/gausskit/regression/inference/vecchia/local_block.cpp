@@ -11,10 +11,22 @@ Index whole_rows(Index count) { return block_count(count, kRows) * kRows; }
 
 }  // namespace
 
-LocalBlock::LocalBlock(const Kernel& kernel, const Matrix& inputs, const Vector& noise, const Matrix& values, Index size)
-    : kernel_(kernel), inputs_(inputs), noise_(noise), values_(values), size_(whole_rows(size)), stride_(size_ + 1),
-      members_(kLanes * stride_, -1), points_(stride_ * inputs.cols(), Pack(0)), present_(stride_, Pack(1)),
-      slope_rows_(size_ + whole_rows(1 + values.cols())), reciprocals_(size_), weights_(stride_), scratch_(stride_), pairs_(stride_) {
+LocalBlock::LocalBlock(const Kernel& kernel, const Matrix& inputs, const Vector& noise, const Matrix& values,
+                       Index size)
+    : kernel_(kernel),
+      inputs_(inputs),
+      noise_(noise),
+      values_(values),
+      size_(whole_rows(size)),
+      stride_(size_ + 1),
+      members_(kLanes * stride_, -1),
+      points_(stride_ * inputs.cols(), Pack(0)),
+      present_(stride_, Pack(1)),
+      slope_rows_(size_ + whole_rows(1 + values.cols())),
+      reciprocals_(size_),
+      weights_(stride_),
+      scratch_(stride_),
+      pairs_(stride_) {
   rows_.assign((slope_rows_ + whole_rows(kernel.parameter_count() + 1)) * stride_, Pack(0));
 }
 
@@ -23,11 +35,13 @@ void LocalBlock::set_lane(Index at, const MatrixView& points, Index point, std::
   for (Index i = 0; i <= size_; ++i) {
     const bool present = i < std::ssize(neighbours);
     members_[at * stride_ + i] = present ? neighbours[i] : i == size_ ? point : -1;
-    for (Index c = 0; c < d; ++c) lane(points_[i * d + c], at) = present ? inputs_(neighbours[i], c) : points(point, c);
+    for (Index c = 0; c < d; ++c)
+      lane(points_[i * d + c], at) = present ? inputs_(neighbours[i], c) : points(point, c);
     if (i == size_) break;
     lane(present_[i], at) = present ? 1 : 0;
     lane(scratch_[i], at) = present ? noise_(neighbours[i]) : 0;
-    for (Index c = 0; c < values_.cols(); ++c) lane(row(size_ + 1 + c)[i], at) = present ? values_(neighbours[i], c) : 0;
+    for (Index c = 0; c < values_.cols(); ++c)
+      lane(row(size_ + 1 + c)[i], at) = present ? values_(neighbours[i], c) : 0;
   }
 }
 
@@ -56,7 +70,8 @@ void LocalBlock::substitute(Index first, Index columns) {
     for (Index e = 0; e < kRows * kRows; ++e) sums[e] = own[e / kRows * stride + j + e % kRows];
     for (Index k = 0; k < j; ++k) {
 #pragma GCC unroll 16
-      for (Index e = 0; e < kRows * kRows; ++e) sums[e] -= own[e / kRows * stride + k] * factor[e % kRows * stride + k];
+      for (Index e = 0; e < kRows * kRows; ++e)
+        sums[e] -= own[e / kRows * stride + k] * factor[e % kRows * stride + k];
     }
     const bool on_diagonal = j == first;
 #pragma GCC unroll 4
@@ -64,7 +79,8 @@ void LocalBlock::substitute(Index first, Index columns) {
       if (on_diagonal) {
         // A neighbour that is absent, or that the others determine to rounding, drops out.
         const Pack pivot = sums[c * kRows + c];
-        reciprocals_[j + c] = xsimd::select(pivot > 1e-13 * own[c * stride + j + c], present_[j + c] / xsimd::sqrt(pivot), Pack(0));
+        reciprocals_[j + c] = xsimd::select(pivot > 1e-13 * own[c * stride + j + c],
+                                            present_[j + c] / xsimd::sqrt(pivot), Pack(0));
       }
 #pragma GCC unroll 4
       for (Index r = 0; r < kRows; ++r) own[r * stride + j + c] = sums[r * kRows + c] *= reciprocals_[j + c];
@@ -100,7 +116,8 @@ const std::vector<Pack>& LocalBlock::weights() {
   return weights_;
 }
 
-void LocalBlock::add_slope(const Pack& residual, const Pack& total_variance, const Pack& counts, const Vector& by_noise, Slope& slope) {
+void LocalBlock::add_slope(const Pack& residual, const Pack& total_variance, const Pack& counts,
+                           const Vector& by_noise, Slope& slope) {
   // With u = (weights, -1) and v = ∂K u, the variance changes by uᵀ v and the weights by -K⁻¹ v.
   // Guinness (2021) gives the Fisher information in these terms.
   const Index parameters = kernel_.parameter_count();
@@ -133,10 +150,12 @@ void LocalBlock::add_slope(const Pack& residual, const Pack& total_variance, con
   const Pack precision = 1 / total_variance;
   for (Index p = 0; p <= parameters; ++p) {
     const Pack* const w = row(slope_rows_ + p);
-    slope.gradient(p) += lane_sum(counts * (0.5 * w[size_] * (residual * residual * precision - 1) - residual * precision * dot(w, row(size_ + 1))));
+    slope.gradient(p) += lane_sum(counts * (0.5 * w[size_] * (residual * residual * precision - 1) -
+                                            residual * precision * dot(w, row(size_ + 1))));
     for (Index q = 0; q <= p; ++q) {
       const Pack* const other = row(slope_rows_ + q);
-      slope.information(q, p) = slope.information(p, q) += lane_sum(counts * (precision * dot(w, other) + 0.5 * w[size_] * other[size_]));
+      slope.information(q, p) = slope.information(p, q) +=
+          lane_sum(counts * (precision * dot(w, other) + 0.5 * w[size_] * other[size_]));
     }
   }
 }

@@ -9,8 +9,10 @@ namespace gausskit {
 /// per SIMD lane. One per thread.
 class LocalBlock {
  public:
-  /// `values` has one row per row of `inputs`; its columns are all predicted. The arguments must outlive the block.
-  LocalBlock(const Kernel& kernel, const Matrix& inputs, const Vector& noise, const Matrix& values, Index size);
+  /// `values` has one row per row of `inputs`; its columns are all predicted. The arguments must outlive the
+  /// block.
+  LocalBlock(const Kernel& kernel, const Matrix& inputs, const Vector& noise, const Matrix& values,
+             Index size);
 
   /// There may be fewer neighbours than the block's size.
   void set_lane(Index lane, const MatrixView& points, Index row, std::span<const int> neighbours);
@@ -26,7 +28,8 @@ class LocalBlock {
 
   /// For one column of `values`, after condition(): adds the slope of log N(value; predicted, variance +
   /// noise) in each lane, times `counts`. `by_noise` is each row's noise differentiated by log noise_sd.
-  void add_slope(const Pack& residual, const Pack& total_variance, const Pack& counts, const Vector& by_noise, Slope& slope);
+  void add_slope(const Pack& residual, const Pack& total_variance, const Pack& counts, const Vector& by_noise,
+                 Slope& slope);
 
  private:
   Pack* row(Index i) { return &rows_[i * stride_]; }

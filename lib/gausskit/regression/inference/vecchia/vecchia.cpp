@@ -12,11 +12,11 @@
 namespace gausskit {
 namespace {
 
-
 /// A stage of learning draws its neighbours from this many times its rows.
 constexpr Index kPoolPerRow = 25;
 
-/// A prediction costs one factorisation and a fit hundreds, so it can afford more neighbours. Many inputs need more still.
+/// A prediction costs one factorisation and a fit hundreds, so it can afford more neighbours. Many inputs
+/// need more still.
 Index prediction_neighbours(Index to_fit, const Observations& data) {
   const Index wanted = to_fit * (data.inputs.cols() <= 4 ? 20 : 40) / 3;
   return std::min(data.size(), std::clamp<Index>(wanted, to_fit, std::max<Index>(to_fit, 400)));
@@ -27,30 +27,40 @@ Matrix local_predictions(const LocalData& data, const Matrix& points, const Neig
   Matrix all(lists.size(), data.values.cols() + 1);
   for_each_conditioned(data, points, lists, [&](LocalBlock& block, Index first, Index count, Index /*task*/) {
     for (Index c = 0; c < all.cols(); ++c) {
-      const Pack values = c < data.values.cols() ? block.predicted(c) : xsimd::max(block.variance(), 1e-15 * block.prior_variance());
+      const Pack values = c < data.values.cols()
+                              ? block.predicted(c)
+                              : xsimd::max(block.variance(), 1e-15 * block.prior_variance());
       for (Index at = 0; at < count; ++at) all(first + at, c) = lane(values, at);
     }
   });
   return all;
 }
 
-/// The nearest rows to each query. If the queries are rows themselves, `own` says which, and they are passed over.
-NeighbourLists nearest_rows(const NeighbourTree& tree, const Matrix& queries, Index count, const Indices& own = {}) {
-  return {first_indices(queries.rows()), count, [&](Index query, NeighbourTree::Found& found, std::vector<int>& members) {
-    tree.search(queries.row(query), count + (own.empty() ? 0 : 1), std::ssize(tree.rows()), found);
-    for (const auto& neighbour : found) {
-      if (std::ssize(members) < count && (own.empty() || neighbour.second != own[query])) members.push_back(static_cast<int>(neighbour.second));
-    }
-  }};
+/// The nearest rows to each query. If the queries are rows themselves, `own` says which, and they are passed
+/// over.
+NeighbourLists nearest_rows(const NeighbourTree& tree, const Matrix& queries, Index count,
+                            const Indices& own = {}) {
+  return {first_indices(queries.rows()), count,
+          [&](Index query, NeighbourTree::Found& found, std::vector<int>& members) {
+            tree.search(queries.row(query), count + (own.empty() ? 0 : 1), std::ssize(tree.rows()), found);
+            for (const auto& neighbour : found) {
+              if (std::ssize(members) < count && (own.empty() || neighbour.second != own[query]))
+                members.push_back(static_cast<int>(neighbour.second));
+            }
+          }};
 }
 
 class VecchiaLikelihood : public Likelihood {
  public:
   /// Of the first `rows` rows, given all.
   VecchiaLikelihood(Observations data, Index rows, Index neighbours)
-      : data_(std::move(data)), values_(data_.basis_and_targets()), neighbours_(neighbours), sds_(ColumnScales(data_.inputs).sd) {
+      : data_(std::move(data)),
+        values_(data_.basis_and_targets()),
+        neighbours_(neighbours),
+        sds_(ColumnScales(data_.inputs).sd) {
     // The order stays while the lengths move, so that likelihoods can be compared.
-    const NeighbourTree tree(data_.inputs * (sds_.array() > 0).select(sds_.cwiseInverse(), 0).matrix().asDiagonal());
+    const NeighbourTree tree(data_.inputs *
+                             (sds_.array() > 0).select(sds_.cwiseInverse(), 0).matrix().asDiagonal());
     ranks_ = ranks_in(tree.coarse_to_fine());
     rows_ = tree.rows();  // Near rows together, for the cache.
     std::erase_if(rows_, [&](Index row) { return row >= rows; });
@@ -69,8 +79,10 @@ class VecchiaLikelihood : public Likelihood {
     if (!embedding_) adapt(hyperparameters);
     hyperparameters_ = hyperparameters;
     noise_ = hyperparameters.noise_variances(data_);
-    const Matrix local = local_predictions({hyperparameters_.kernel, data_.inputs, noise_, values_}, data_.inputs, lists_);
-    fit_ = InnovationFit(values_(rows_, Eigen::all) - local.leftCols(values_.cols()), local.rightCols(1) + noise_(rows_));
+    const Matrix local =
+        local_predictions({hyperparameters_.kernel, data_.inputs, noise_, values_}, data_.inputs, lists_);
+    fit_ = InnovationFit(values_(rows_, Eigen::all) - local.leftCols(values_.cols()),
+                         local.rightCols(1) + noise_(rows_));
     return fit_.log_likelihood;
   }
 
@@ -80,15 +92,16 @@ class VecchiaLikelihood : public Likelihood {
     const Vector by_noise = hyperparameters_.noise_derivatives(data_);
     Slope total{Vector::Zero(size), Matrix::Zero(size, size)};
     std::vector<Slope> shares(conditioning_tasks(lists_), total);
-    for_each_conditioned({hyperparameters_.kernel, data_.inputs, noise_, residuals}, data_.inputs, lists_, [&](LocalBlock& block, Index first, Index count, Index task) {
-      Pack residual = 0;
-      Pack variance = 1;
-      for (Index at = 0; at < count; ++at) {
-        lane(residual, at) = fit_.residuals(first + at);
-        lane(variance, at) = fit_.variances(first + at);
-      }
-      block.add_slope(residual, variance, leading_lanes(count), by_noise, shares[task]);
-    });
+    for_each_conditioned({hyperparameters_.kernel, data_.inputs, noise_, residuals}, data_.inputs, lists_,
+                         [&](LocalBlock& block, Index first, Index count, Index task) {
+                           Pack residual = 0;
+                           Pack variance = 1;
+                           for (Index at = 0; at < count; ++at) {
+                             lane(residual, at) = fit_.residuals(first + at);
+                             lane(variance, at) = fit_.variances(first + at);
+                           }
+                           block.add_slope(residual, variance, leading_lanes(count), by_noise, shares[task]);
+                         });
     for (const Slope& share : shares) {
       total.gradient += share.gradient;
       total.information += share.information;
@@ -97,7 +110,9 @@ class VecchiaLikelihood : public Likelihood {
   }
 
   /// Its weights are the precision of β.
-  Solution solution() override { return {fit_.log_likelihood.value(), fit_.mean.coefficients(), fit_.precision.reshaped()}; }
+  Solution solution() override {
+    return {fit_.log_likelihood.value(), fit_.mean.coefficients(), fit_.precision.reshaped()};
+  }
 
   double variance_correction() override {
     // The fit made errors match their sd for its own number of neighbours. If the function is smoother
@@ -115,11 +130,13 @@ class VecchiaLikelihood : public Likelihood {
   }
 
   Marginals leave_one_out() override {
-    const Matrix local = from_others(NeighbourTree(embedding_->of(data_.inputs)), rows_, prediction_neighbours(neighbours_, data_));
+    const Matrix local = from_others(NeighbourTree(embedding_->of(data_.inputs)), rows_,
+                                     prediction_neighbours(neighbours_, data_));
     Matrix by_row(local.rows(), local.cols());
     by_row(rows_, Eigen::all) = local;
     const Vector precisions = (by_row.rightCols(1) + noise_).cwiseInverse();
-    return fit_.mean.leave_one_out(data_.targets, precisions, precisions.asDiagonal() * (values_ - by_row.leftCols(values_.cols())));
+    return fit_.mean.leave_one_out(data_.targets, precisions,
+                                   precisions.asDiagonal() * (values_ - by_row.leftCols(values_.cols())));
   }
 
  private:
@@ -129,7 +146,9 @@ class VecchiaLikelihood : public Likelihood {
     parallel_blocks(std::ssize(rows), 256, [&](Index first, Index count) {
       const Indices own(rows.begin() + first, rows.begin() + first + count);
       const Matrix inputs = data_.inputs(own, Eigen::all);
-      local.middleRows(first, count) = local_predictions({hyperparameters_.kernel, data_.inputs, noise_, values_}, inputs, nearest_rows(tree, embedding_->of(inputs), neighbours, own));
+      local.middleRows(first, count) =
+          local_predictions({hyperparameters_.kernel, data_.inputs, noise_, values_}, inputs,
+                            nearest_rows(tree, embedding_->of(inputs), neighbours, own));
     });
     return local;
   }
@@ -148,15 +167,25 @@ class VecchiaLikelihood : public Likelihood {
 
 class VecchiaPosterior : public Posterior {
  public:
-  VecchiaPosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, Index neighbours, bool with_variance)
-      : Posterior(hyperparameters.kernel), data_(data), values_(data.basis_and_targets()), noise_(hyperparameters.noise_variances(data)),
-        embedding_(kernel_, data.inputs.cols()), tree_(embedding_.of(data.inputs)), neighbours_(prediction_neighbours(neighbours, data)), coefficients_(solution.coefficients), with_variance_(with_variance), mean_(MeanEstimate::from_solution(solution)) {}
+  VecchiaPosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution,
+                   Index neighbours, bool with_variance)
+      : Posterior(hyperparameters.kernel),
+        data_(data),
+        values_(data.basis_and_targets()),
+        noise_(hyperparameters.noise_variances(data)),
+        embedding_(kernel_, data.inputs.cols()),
+        tree_(embedding_.of(data.inputs)),
+        neighbours_(prediction_neighbours(neighbours, data)),
+        coefficients_(solution.coefficients),
+        with_variance_(with_variance),
+        mean_(MeanEstimate::from_solution(solution)) {}
 
   Marginals predict(const Points& points) const override {
     Marginals all{Vector(points.size()), Vector(with_variance_ ? points.size() : 0)};
     parallel_blocks(points.size(), 256, [&](Index first, Index count) {
       const Matrix inputs = points.inputs.middleRows(first, count);
-      const Matrix local = local_predictions({kernel_, data_.inputs, noise_, values_}, inputs, neighbours_of(inputs));
+      const Matrix local =
+          local_predictions({kernel_, data_.inputs, noise_, values_}, inputs, neighbours_of(inputs));
       const Marginals part = mean_.complete(local, points.basis.middleRows(first, count), coefficients_);
       all.mean.segment(first, count) = part.mean;
       if (with_variance_) all.variance.segment(first, count) = part.variance;
@@ -172,7 +201,8 @@ class VecchiaPosterior : public Posterior {
   Kriging kriging(const Points& points) const override {
     const auto lists = std::make_shared<const NeighbourLists>(neighbours_of(points.inputs));
     Vector unused;
-    const auto weights = std::make_shared<const Matrix>(neighbour_weights({kernel_, data_.inputs, noise_, values_}, points.inputs, *lists, unused));
+    const auto weights = std::make_shared<const Matrix>(
+        neighbour_weights({kernel_, data_.inputs, noise_, values_}, points.inputs, *lists, unused));
     Indices places(data_.size(), -1);
     Indices used;
     for (Index i = 0; i < points.size(); ++i) {
@@ -187,12 +217,14 @@ class VecchiaPosterior : public Posterior {
       Matrix sums = Matrix::Zero(values.cols(), lists->size());
       parallel_blocks(lists->size(), 64, [&](Index first, Index count) {
         for (Index i = first; i < first + count; ++i) {
-          for (Index k = 0; k < std::ssize((*lists)[i]); ++k) sums.col(i) += (*weights)(k, i) * by_row.col(places[(*lists)[i][k]]);
+          for (Index k = 0; k < std::ssize((*lists)[i]); ++k)
+            sums.col(i) += (*weights)(k, i) * by_row.col(places[(*lists)[i][k]]);
         }
       });
       return sums.transpose();
     };
-    return {data_.inputs(used, Eigen::all), noise_(used), apply, mean_.uncertainty_root(points.basis - apply(data_.basis(used, Eigen::all))), false};
+    return {data_.inputs(used, Eigen::all), noise_(used), apply,
+            mean_.uncertainty_root(points.basis - apply(data_.basis(used, Eigen::all))), false};
   }
 
   const Observations& data_;
@@ -216,19 +248,24 @@ class VecchiaMethod : public Method {
 
   void check(const Observations& data, const Kernel& /*kernel*/) const override {
     const auto m = static_cast<double>(std::min(neighbours_, data.size()));
-    require_memory(4 * m * static_cast<double>(data.size()) + sizeof(Pack) * m * m * thread_count(), fmt::format("--neighbors {}", neighbours_), "use fewer");
+    require_memory(4 * m * static_cast<double>(data.size()) + sizeof(Pack) * m * m * thread_count(),
+                   fmt::format("--neighbors {}", neighbours_), "use fewer");
   }
 
   Indices stages(const Observations& data) const override {
     // Few inputs make rows cheap, and dense enough that the long lengths need many.
-    return stages_up_to(data.size(), data.inputs.cols() <= 4 ? Indices{600, 3000, 15'000, 80'000} : Indices{600, 3000, 12'000});
+    return stages_up_to(data.size(), data.inputs.cols() <= 4 ? Indices{600, 3000, 15'000, 80'000}
+                                                             : Indices{600, 3000, 12'000});
   }
 
-  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows, std::uint64_t seed) const override {
-    return std::make_unique<VecchiaLikelihood>(rows >= data.size() ? data : random_rows(data, kPoolPerRow * rows, seed), rows, neighbours_);
+  std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
+                                         std::uint64_t seed) const override {
+    return std::make_unique<VecchiaLikelihood>(
+        rows >= data.size() ? data : random_rows(data, kPoolPerRow * rows, seed), rows, neighbours_);
   }
 
-  std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution, bool with_variance) const override {
+  std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters,
+                                       const Solution& solution, bool with_variance) const override {
     return std::make_unique<VecchiaPosterior>(data, hyperparameters, solution, neighbours_, with_variance);
   }
 
@@ -238,6 +275,8 @@ class VecchiaMethod : public Method {
 
 }  // namespace
 
-std::shared_ptr<const Method> vecchia_method(std::optional<Index> neighbours) { return std::make_shared<VecchiaMethod>(neighbours.value_or(30)); }
+std::shared_ptr<const Method> vecchia_method(std::optional<Index> neighbours) {
+  return std::make_shared<VecchiaMethod>(neighbours.value_or(30));
+}
 
 }  // namespace gausskit
