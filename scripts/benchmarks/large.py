@@ -69,6 +69,7 @@ def tables(bench: Bench) -> None:
 
 def celerite_fit(split: Split) -> Json:
     from celerite2 import GaussianProcess, terms
+    from celerite2.driver import LinAlgError
     from scipy.optimize import minimize
 
     data = Standardised(split)
@@ -77,13 +78,17 @@ def celerite_fit(split: Split) -> Json:
 
     def process(logs: Array) -> GaussianProcess:
         sd, length, noise = np.exp(logs)
-        return GaussianProcess(
-            terms.Matern32Term(sigma=sd, rho=length, eps=1e-5), t=times, diag=noise**2, quiet=True
-        )
+        return GaussianProcess(terms.Matern32Term(sigma=sd, rho=length, eps=1e-5), t=times, diag=noise**2)
+
+    def loss(logs: Array) -> float:
+        try:
+            return float(-process(logs).log_likelihood(y) / len(y))
+        except LinAlgError:
+            return 1e3
 
     start = time.perf_counter()
     best = minimize(
-        lambda logs: -process(logs).log_likelihood(y),
+        loss,
         np.log([1, 100 / len(y), 0.1]),
         method="L-BFGS-B",
         bounds=[(-14, 4)] * 3,
