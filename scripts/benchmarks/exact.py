@@ -32,8 +32,8 @@ class Standardised:
         train, test = load(split.train), load(split.test)
         self.centre, self.scale = train.mean(axis=0), train.std(axis=0)
         scaled = (train - self.centre) / self.scale
-        self.x, self.y = scaled[:, :-1], scaled[:, -1]
-        self.test_x, self.actual = ((test - self.centre) / self.scale)[:, :-1], test[:, -1]
+        self.x, self.y = scaled[:, :-1].copy(), scaled[:, -1].copy()  # GPBoost misreads a strided array.
+        self.test_x, self.actual = ((test - self.centre) / self.scale)[:, :-1].copy(), test[:, -1]
 
     def scores(self, mean: Array, sd: Array) -> Json:
         return gaussian_scores(self.actual, self.centre[-1] + self.scale[-1] * mean, self.scale[-1] * sd)
@@ -108,12 +108,13 @@ def gpytorch_fit(split: Split, inducing: int = 0) -> Json:
         value = -per_row(model(*model.train_inputs), model.train_targets) * len(data.y)
         return value.item(), parameters_to_vector(torch.autograd.grad(value, parameters)).numpy()
 
-    with gpytorch.settings.fast_computations(False, False, False):
+    # Cholesky for the exact model; with inducing points the default solves use their low rank.
+    with gpytorch.settings.fast_computations(*[bool(inducing)] * 3):
         first = parameters_to_vector(parameters).detach().numpy()
         loss(first)  # The first call loads code.
         start = time.perf_counter()
         best = minimize(
-            loss, first, jac=True, method="L-BFGS-B", options={"maxiter": 100 if inducing else 15000}
+            loss, first, jac=True, method="L-BFGS-B", options={"maxiter": 50 if inducing else 15000}
         )
         seconds = time.perf_counter() - start
         vector_to_parameters(torch.tensor(best.x), parameters)

@@ -6,6 +6,7 @@ import json
 import multiprocessing
 import os
 import re
+import signal
 import statistics
 import subprocess
 import time
@@ -64,6 +65,8 @@ def generate(rows: int, inputs: int, seed: int, noise: float = 0.1) -> Array:
 @dataclass(frozen=True)
 class Bench:
     data: Path | None
+    # How long a peer may take on one large table.
+    peer_seconds: int
 
     def split(self, name: str, rows: int, inputs: int) -> Split:
         """The first `rows` training rows of a named set or, without a folder, generated rows of its shape."""
@@ -97,16 +100,20 @@ def run(*command: object, repeats: int = 1, statuses: tuple[int, ...] = (0,)) ->
     )
 
 
-def _measured(peer: Callable[..., Json], *args: object) -> Json:
+def _measured(peer: Callable[..., Json], limit: int, *args: object) -> Json:
+    signal.alarm(limit)
     result = peer(*args)
     peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
     return {**result, "megabytes": int(peak) / 1024}
 
 
-def run_peer(peer: Callable[..., Json], *args: object) -> Json:
-    """Calls `peer` in a process of its own. It times itself, leaving out imports and file reading."""
+def run_peer(peer: Callable[..., Json], *args: object, limit: int = 0) -> Json:
+    """Calls `peer` in a process of its own. It times itself, leaving out imports and file reading.
+
+    After `limit` seconds, unless that is 0, it is ended and BrokenProcessPool is raised.
+    """
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_measured, peer, *args).result()
+        return pool.submit(_measured, peer, limit, *args).result()
 
 
 def gaussian_scores(actual: Array, mean: Array, sd: Array) -> Json:

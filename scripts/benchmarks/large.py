@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 import numpy as np
@@ -55,16 +56,24 @@ def gpboost_fit(split: Split) -> Json:
     return {"seconds": time.perf_counter() - start, **data.scores(predicted["mu"], np.sqrt(predicted["var"]))}
 
 
+def inducing_fit(split: Split) -> Json:
+    result = gpytorch_fit(split, 512)
+    return result | {"seconds": result["with prediction"]}
+
+
 def tables(bench: Bench) -> None:
     heading(*COLUMNS)
     for shape in SETS:
         split = bench.split(*shape)
         own = ours(split)
         show(split, f"gausskit, {own['method']}", own)
-        show(split, "GPBoost", run_peer(gpboost_fit, split), own)
-        if shape == SETS[0]:
-            peer = run_peer(gpytorch_fit, split, 512)
-            show(split, "GPyTorch, 512 inducing", peer | {"seconds": peer["with prediction"]}, own)
+        for name, peer in [("GPBoost", gpboost_fit), ("GPyTorch, 512 inducing", inducing_fit)][
+            : 2 if shape == SETS[0] else 1
+        ]:
+            try:
+                show(split, name, run_peer(peer, split, limit=bench.peer_seconds), own)
+            except BrokenProcessPool:
+                row(split.name, name, f"stopped after {bench.peer_seconds}", *[""] * 6)
 
 
 def celerite_fit(split: Split) -> Json:

@@ -34,6 +34,9 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, help="a folder laid out as docs/benchmarks.md says (default: generated data)"
     )
+    parser.add_argument(
+        "--peer-seconds", type=int, default=600, help="the most that a peer gets for one large table"
+    )
     args = parser.parse_args()
     if unknown := set(args.suites) - set(SUITES):
         parser.error(f"no suite {', '.join(unknown)}")
@@ -43,7 +46,7 @@ def main() -> None:
         os.chdir(scratch)
         for name in args.suites or SUITES:
             print(f"\n## {name}\n", flush=True)
-            SUITES[name](Bench(data))
+            SUITES[name](Bench(data, args.peer_seconds))
 
 
 if __name__ == "__main__":
