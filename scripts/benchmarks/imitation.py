@@ -79,7 +79,7 @@ def angle_rmse(a: Array, b: Array) -> float:
 
 def slerp(first: Array, last: Array) -> Array:
     last = last * np.sign(first @ last)
-    angle = max(float(np.arccos(min(first @ last, 1))), 1e-9)
+    angle = max(float(np.arccos(min(float(first @ last), 1.0))), 1e-9)
     return np.outer(np.sin((1 - PHASES) * angle), first) + np.outer(np.sin(PHASES * angle), last)
 
 

@@ -17,7 +17,8 @@ namespace {
 
 /// Each has sums of its own, m × m.
 constexpr Index kShares = 8;
-constexpr Index kMostExactRows = 1000;
+/// Stages up to this size use the exact likelihood.
+constexpr Index kMostRowsForStarts = 1000;
 
 Matrix solved_rows(const Matrix& factor, Matrix rows) {
   solve_rows(factor, rows);
@@ -268,20 +269,20 @@ class SparseMethod : public Method {
   }
 
   Indices stages(const Observations& data) const override {
-    return stages_up_to(data.size(), {400, kMostExactRows, 6000, 40'000});
+    return stages_up_to(data.size(), {400, kMostRowsForStarts, 6000, 40'000});
   }
 
   std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,
                                          std::uint64_t seed) const override {
     if (rows >= data.size()) return std::make_unique<SparseLikelihood>(data, inducing_);
     // Starts are compared exactly: inducing points that suit one length would rule out shorter ones.
-    if (rows <= kMostExactRows) return std::make_unique<ExactLikelihood>(random_rows(data, rows, seed));
+    if (rows <= kMostRowsForStarts) return std::make_unique<ExactLikelihood>(random_rows(data, rows, seed));
     return std::make_unique<SparseLikelihood>(random_rows(data, rows, seed), inducing_);
   }
 
   std::unique_ptr<Likelihood> likelihood_for_starts(const Observations& data, Index rows) const override {
-    return rows >= data.size() && rows <= 3 * kMostExactRows / 2 ? std::make_unique<ExactLikelihood>(data)
-                                                                 : nullptr;
+    return rows >= data.size() && rows <= 3 * kMostRowsForStarts / 2 ? std::make_unique<ExactLikelihood>(data)
+                                                                     : nullptr;
   }
 
   std::unique_ptr<Posterior> posterior(const Observations& data, const Hyperparameters& hyperparameters,
