@@ -50,7 +50,7 @@ struct Element {
     std::istringstream words(text(attribute));
     std::vector<double> values;
     for (std::string word; words >> word;) values.push_back(parse_number(word).value_or(NAN));
-    const Vector all = Vector::Map(values.data(), std::ssize(values));
+    Vector all = Vector::Map(values.data(), std::ssize(values));
     if (all.size() != count || all.hasNaN())
       fail(fmt::format("{} of <{}> is {}; expected {}", attribute, xml->Name(), quote(text(attribute)),
                        counted(count, "number")));

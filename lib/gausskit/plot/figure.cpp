@@ -84,7 +84,8 @@ std::string panel_script(const Panel& panel, bool alone) {
   Names plots;
   bool fills_frame = false;
   std::vector<Layer> layers = panel.layers;
-  std::ranges::stable_partition(layers, [](const Layer& layer) { return layer.mark == Mark::Shade; });
+  std::stable_partition(layers.begin(), layers.end(),
+                        [](const Layer& layer) { return layer.mark == Mark::Shade; });
   for (const Layer& layer : layers) {
     if (layer.data.rows() == 0) continue;
     fills_frame = fills_frame || layer.mark == Mark::Image;
