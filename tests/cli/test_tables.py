@@ -43,6 +43,7 @@ SAME = {
     "r write.table": each_row(lambda i, row: f'"{i}",{row}').replace(",", "\t"),
     "empty column": each_row(lambda i, row: row + ",", HEAD + ",notes"),
     "remarks": each_row(lambda i, row: ("," if i % 3 else "checked,") + row, "remarks," + HEAD),
+    "remarks on every row": each_row(lambda i, row: "checked," + row, "Notes," + HEAD),
     "title as wide as the table": "Stops in May, line 4, north\n" + CLEAN,
     "rows that start with #": each_row(
         lambda i, row: f"#{'N/A' if i == 0 else 1042 + i},{row}", "ticket," + HEAD

@@ -13,10 +13,13 @@ bool contains(const Indices& columns, Index column) {
   return std::ranges::find(columns, column) != columns.end();
 }
 
-/// Text with a different value in nearly every row, or remarks on only some rows.
+/// Text with a different value in nearly every row, or remarks: named so, or on only some rows.
 /// Numbers with a unit are neither: they get an error.
 bool holds_identifiers(const Table& table, Index column) {
   if (!table.is_text(column) || table.is_decorated_number(column)) return false;
+  if (find_name({"remark", "remarks", "note", "notes", "comment", "comments"},
+                table.layout().columns[column]))
+    return true;
   std::unordered_set<std::string_view> values;
   Index filled = 0;
   for (Index row = 0; row < table.rows(); ++row) {
