@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_library(gausskit_apps STATIC common/options.cpp common/session.cpp)
+add_library(gausskit_apps STATIC common/options.cpp common/regression_report.cpp common/session.cpp)
 target_include_directories(gausskit_apps PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(gausskit_apps PRIVATE GAUSSKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gausskit_apps PUBLIC gausskit PRIVATE CLI11::CLI11)

@@ -1,47 +1,61 @@
-#include "common/session.hpp"
+#include "common/regression_report.hpp"
 #include "gausskit/base/text.hpp"
 #include "gausskit/io/gp_model_file.hpp"
 #include "gausskit/io/prediction_table.hpp"
 #include "gausskit/io/table/reader.hpp"
 #include "gausskit/io/training_table.hpp"
 #include "gausskit/plot/regression_figures.hpp"
+#include "gausskit/regression/new_rows.hpp"
+#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/regression/cross_validation.hpp"
 
 namespace gausskit::apps {
 namespace {
 
 struct FitRequest {
-  Path data = "-", cv_output;
+  Path data = "-", cv_output, update;
   ColumnChoice columns;
   FitOptions fit;
   std::string method = "auto";
   std::optional<Index> method_size;
   /// 0 is leave-one-out.
   std::optional<Index> folds;
+  std::string group, forward;
 };
 
 void declare(Options& options, FitRequest& request) {
   FitOptions& fit = request.fit;
   options.text("data", "FILE", request.data, "the training table (default: standard input)");
   options.group("Columns");
-  options.names("-y,--target", request.columns.targets, "the target (default: the last column)", "COL");
+  options.names("-y,--target", request.columns.targets, "the targets (default: the last column)");
   options.names("-x,--inputs", request.columns.inputs, "the inputs (default: all others but identifiers)");
   options.names("--ignore", request.columns.ignored, "columns to leave out");
+  options.names("--categorical", request.columns.categorical, "numeric codes that are categories, as text is");
+  options.text("--date-format", "FORMAT", request.columns.date_format, "of dates that are not ISO 8601, as in '%d/%m/%Y'");
   options.choice("--missing", request.columns.skip_missing, {{"error", false}, {"skip", true}},
                  "rows with an empty or NA cell (default: error)");
   options.group("Model");
   options.add("--kernel", "EXPR",
-              "terms joined by + and *: rbf, matern12, matern32, matern52, rq,\nperiodic, local_periodic, "
-              "linear, constant. "
-              "name=value fixes a parameter,\nname~value starts it (default: a Matern chosen by the data)",
-              [&](const std::string& text) { fit.kernel = parse_kernel(text); });
+              "auto searches. Or terms joined by + and *: rbf, matern12, matern32,\nmatern52, rq, periodic, "
+              "local_periodic, linear, constant, category;\nname=value fixes a parameter, name~value starts it\n(default: a Matern chosen by the data)",
+              [&](const std::string& text) {
+                fit.searches = fold_name(text) == "auto";
+                if (!fit.searches) fit.kernel = parse_kernel(text);
+              });
   options.text("--mean", "M", fit.mean,
                "zero, constant (default), linear, quadratic, or a function such as '0.25*x^2'");
   options.number("--noise-sd", "V", fit.noise_sd, kNonNegative,
                  "fix the noise; 0 interpolates (default: learned)");
+  options.text("--noise-sd-column", "COL", request.columns.noise_column, "each row's known noise sd");
+  options.choice("--noise", fit.noise, {{"auto", NoiseChoice::Auto}, {"constant", NoiseChoice::Constant}, {"varying", NoiseChoice::Varying}},
+                 "whether the noise depends on the inputs\n(default: auto, but constant with a written kernel)");
+  options.choice("--transform", fit.link, {{"none", TargetLink::Identity}, {"log", TargetLink::Log}}, "log is for positive targets with relative errors");
+  options.choice("--likelihood", request.columns.classes, {{"gaussian", false}, {"bernoulli", true}},
+                 "bernoulli is for two classes (default: where the target is text)");
   options.choice("--prior", fit.weak_prior, {{"weak", true}, {"none", false}},
                  "weak (default) keeps small samples sane; none is maximum likelihood");
   options.count("--restarts", fit.restarts, 0, 10'000, "random starts beyond those taken from the data");
+  options.text("--update", "MODEL", request.update, "add the table's new rows to this model, and keep its hyperparameters");
   options.group("Large data");
   options.choice("--method", request.method,
                  {{"auto", "auto"},
@@ -60,6 +74,8 @@ void declare(Options& options, FitRequest& request) {
         request.folds =
             text == "loo" ? 0 : parse_option_count("--cv (loo or a number of folds)", text, 2, 1'000'000);
       });
+  options.text("--cv-group", "COL", request.group, "folds that hold out whole groups (default: 10 folds)");
+  options.text("--cv-forward", "COL", request.forward, "folds that predict later rows from earlier ones (default: 5)");
   options.text("--cv-output", "FILE", request.cv_output, "the table with each row's held-out prediction");
 }
 
@@ -75,74 +91,147 @@ std::shared_ptr<const Method> requested_method(const Options& options, const Fit
   return make_method(name, request.method_size);
 }
 
-void report_fit(Session& session, const TrainingData& training, const Fit& fit) {
-  const Model& model = fit.model;
-  const Hyperparameters& found = model.hyperparameters;
-  const Names inputs = names_of(model.data.columns);
-  session.report("{} from {}: {}, {} method ({})", model.data.target, list_names(inputs),
-                 counted(model.data.size(), "row"), model.method->name(), fit.method_reason);
-  if (!training.identifiers.empty())
-    session.report("  left out as identifiers or remarks: {}", list_names(training.identifiers));
-  session.report("  kernel: {}", found.kernel.to_string(model.data.columns, 4));
-  const std::string kind = model.method->likelihood_kind(found.kernel);
-  session.report(
-      "  noise sd {:.4g}{}, log marginal likelihood {:.2f}{}", found.noise_sd,
-      found.jitter_sd > 0 ? fmt::format(" (jitter sd {:.2g} against rounding)", found.jitter_sd) : "",
-      model.solution.log_likelihood, kind == "exact" ? "" : " (" + kind + ")");
-  Json target = describe_target(model);
-  target["evaluations"] = fit.evaluations;
-  target["converged"] = fit.converged;
-  session.summary() = {{"rows", model.data.size()},
-                       {"inputs", inputs},
-                       {"method", model.method->name()},
-                       {"method_reason", fit.method_reason},
-                       {"targets", Json::array({target})}};
+void check_options(const Options& options, FitRequest& request) {
+  options.exclude("--update", {"--kernel", "--mean", "--noise-sd", "--noise-sd-column", "--noise", "--transform", "--likelihood",
+                               "--prior", "--restarts", "--categorical", "--cv", "--cv-group", "--cv-forward"});
+  options.exclude("--noise-sd", {"--noise-sd-column"});
+  options.exclude("--cv-group", {"--cv-forward"});
+  FitOptions& fit = request.fit;
+  if (fit.noise == NoiseChoice::Varying) options.exclude("--noise", {"--noise-sd", "--noise-sd-column"});
+  if (fit.kernel && !options.given("--noise")) fit.noise = NoiseChoice::Constant;
+  if (!request.folds && !request.group.empty()) request.folds = 10;
+  if (!request.folds && !request.forward.empty()) request.folds = 5;
+  if (request.folds == 0 && !request.forward.empty()) throw UsageError("--cv-forward takes a number of folds, not --cv loo");
+  if (!request.folds) options.need({"--cv-output"}, "--cv");
+  fit.method = requested_method(options, request);
 }
 
-void report_cross_validation(Session& session, const Prediction& held_out, const Vector& targets,
-                             Index folds) {
+FitOptions options_for(const Dataset& data, const Session& session, const FitRequest& request) {
+  FitOptions options = request.fit;
+  if (data.target.is_category()) {
+    if (options.link == TargetLink::Log || (session.options().given("--likelihood") && !request.columns.classes))
+      throw Error("the target {} holds classes, so it takes neither --transform log nor --likelihood gaussian", quote(data.target.name));
+    options.link = TargetLink::Probit;
+  }
+  const bool plots_held_out = session.wants_plot() && data.columns.size() > 1 && data.size() > 2;
+  options.leave_one_out = request.folds ? *request.folds == 0 && request.group.empty() : plots_held_out;
+  options.find_slips = session.wants_report();
+  options.seed = session.seed();
+  return options;
+}
+
+/// With several targets, warnings say which they are about.
+Monitor monitor_for(const Dataset& data, const Session& session, bool several) {
+  const auto warn = [&data, &session](const std::string& text) { session.monitor().warn(data.target.name + ": " + text); };
+  return several ? Monitor{warn, session.monitor().progress} : session.monitor();
+}
+
+void add_figure(Figure& figure, const Model& model, const HeldOut& held_out) {
+  Vector predicted = Vector::Constant(model.data.size(), NAN);
+  predicted(held_out.rows) = held_out.prediction.mean();
+  std::ranges::move(model_figure(model, {model.data.inputs, predicted, model.data.targets}, "held-out rows", 0.95), std::back_inserter(figure));
+}
+
+void publish(Session& session, const std::vector<Model>& models, const std::string& method_reason, const Json& targets) {
+  session.summary().update({{"rows", models[0].data.size()},
+                            {"inputs", names_of(models[0].data.columns)},
+                            {"method", models[0].method->name()},
+                            {"method_reason", method_reason},
+                            {"targets", targets}});
+  session.result().write(format_gp_models(models));
+}
+
+/// Those that do not depend on the fit.
+std::optional<Folds> folds_by_column(const Table& table, const Indices& rows, const FitRequest& request, std::uint64_t seed) {
+  const std::string& format = request.columns.date_format;
+  const Index count = request.folds > 0 ? *request.folds : table.rows();
+  if (!request.group.empty()) return grouped_folds(fold_values(table, request.group, rows, true, format), count, seed);
+  if (!request.forward.empty()) return forward_folds(fold_values(table, request.forward, rows, false, format), count);
+  return std::nullopt;
+}
+
+Json report_folds(Session& session, const Dataset& data, const HeldOut& held_out, const std::optional<Folds>& folds, const FitRequest& request) {
   Scores scores;
-  scores.add(held_out, targets, 0.95);
-  session.report("  {}: RMSE {:.4g}, NLPD {:.3f}, 95% intervals cover {:.1f}%",
-                 folds == 0 ? "leave-one-out, with the full fit's hyperparameters"
-                            : fmt::format("{}-fold cross-validation", folds),
-                 scores.rmse(), scores.nlpd(), 100 * scores.coverage());
-  session.summary()["targets"][0]["cv"] = {{"folds", folds == 0 ? Json("loo") : Json(folds)},
-                                           {"rmse", scores.rmse()},
-                                           {"mae", scores.mae()},
-                                           {"nlpd", scores.nlpd()},
-                                           {"crps", scores.crps()},
-                                           {"coverage", scores.coverage()}};
+  scores.add(held_out.prediction, data.targets(held_out.rows), 0.95);
+  std::string heading = folds ? fmt::format("{}-fold cross-validation", folds->count()) : "leave-one-out, with the full fit's hyperparameters";
+  if (!request.group.empty()) heading += " by " + request.group;
+  if (!request.forward.empty()) heading += " forward in " + request.forward;
+  Json cv = {{"folds", folds ? Json(folds->count()) : Json("loo")}, {"rows", held_out.rows.size()}};
+  cv.update(report_scores(session, heading, scores, held_out.prediction.link, 0.95));
+  return cv;
+}
+
+void fit_afresh(Session& session, const Table& table, const FitRequest& request) {
+  const TrainingData training = select_training_data(table, request.columns, session.monitor());
+  Output* const cv_output = session.opened(request.cv_output);
+  AddedColumns added;
+  for (const Dataset& data : training.sets) {
+    const FitOptions options = options_for(data, session, request);
+    check_fit(data, options);
+    PredictionColumns().append(added, data.target, {options.link});
+  }
+  if (cv_output != nullptr) cv_output->write(extended_header(table.layout(), added));
+  std::optional<Folds> folds = folds_by_column(table, training.rows, request, session.seed());
+
+  std::vector<Model> models;
+  Json targets;
+  std::string method_reason;
+  Figure figure;
+  HeldOut held_out;
+  added.clear();
+  for (const Dataset& data : training.sets) {
+    const FitOptions options = options_for(data, session, request);
+    Fit fitted = fit(data, options, monitor_for(data, session, training.sets.size() > 1));
+    targets.push_back(report_fit(session, fitted, options.searches));
+    if (!folds && request.folds > 0) folds = random_folds(fitted.model, *request.folds, session.seed());
+    held_out = folds ? cross_validate(data, *folds, options, session.monitor()) : HeldOut{first_indices(fitted.held_out.size()), fitted.held_out};
+    if (request.folds) targets.back()["cv"] = report_folds(session, data, held_out, folds, request);
+    if (cv_output != nullptr) PredictionColumns().append(added, data.target, held_out.prediction);
+    if (session.wants_plot()) add_figure(figure, fitted.model, held_out);
+    if (models.empty()) method_reason = fitted.method_reason;
+    models.push_back(std::move(fitted.model));
+  }
+  if (!training.identifiers.empty())
+    session.report("  left out as identifiers or remarks: {}", list_names(training.identifiers));
+  for (Index& row : held_out.rows) row = training.rows[row];
+  if (cv_output != nullptr) cv_output->write(extended_rows(table, held_out.rows, added));
+  if (session.wants_plot()) session.plot(figure);
+  publish(session, models, method_reason, targets);
+}
+
+void update(Session& session, const Table& table, const FitRequest& request) {
+  std::vector<Model> models = read_gp_models(*request.update);
+  const TrainingData file = select_further_data(table, models, request.columns, session.monitor());
+  const Indices rows = new_rows(models, file.sets);
+  const Index repeated = std::ssize(file.rows) - std::ssize(rows);
+  session.report("added {} to the model's {}; it had {} of the file's rows already", counted(std::ssize(rows), "new row"), models[0].data.size(), repeated);
+  session.summary() = {{"new_rows", rows.size()}, {"known_rows", repeated}};
+  Json targets;
+  std::string method_reason;
+  Figure figure;
+  for (size_t t = 0; t < models.size(); ++t) {
+    const Dataset more = file.sets[t].subset(rows);
+    const Prediction foreseen = Predictor(models[t], !rows.empty()).predict(more.inputs, more.noise_sds);
+    Fit fitted = refit(models[t], models[t].data.followed_by(more), options_for(more, session, request),
+                       monitor_for(more, session, models.size() > 1));
+    std::erase_if(fitted.slips, [](const Slip& slip) { return slip.line == 0; });  // The model's rows have no lines.
+    targets.push_back(report_fit(session, fitted, false));
+    Scores scores;
+    scores.add(foreseen, more.targets, 0.95);
+    if (scores.rows() > 0) targets.back()["new_rows"] = report_scores(session, "the new rows, before adding them", scores, foreseen.link, 0.95);
+    if (session.wants_plot()) add_figure(figure, fitted.model, {first_indices(fitted.held_out.size()), fitted.held_out});
+    if (t == 0) method_reason = fitted.method_reason;
+    models[t] = std::move(fitted.model);
+  }
+  if (session.wants_plot()) session.plot(figure);
+  publish(session, models, method_reason, targets);
 }
 
 void run(Session& session, FitRequest& request) {
-  session.options().need({"--cv-output"}, "--cv");
-  request.fit.method = requested_method(session.options(), request);
-  session.begin({request.data}, {request.cv_output});
+  check_options(session.options(), request);
+  session.begin({request.data}, {request.cv_output}, request.update);
   const Table table = TableReader(*request.data, session.decimal_mark()).read_all();
-  const TrainingData training = select_training_data(table, request.columns, session.monitor());
-  const Dataset& data = training.data;
-  const PredictionColumns added;
-  Output* const cv_output = session.opened(request.cv_output);
-  if (cv_output != nullptr) cv_output->write(extended_header(table.layout(), added.names(data.target)));
-
-  request.fit.seed = session.seed();
-  const bool plots_held_out = session.wants_plot() && data.columns.size() > 2 && data.size() > 2;
-  request.fit.leave_one_out = request.folds ? *request.folds == 0 : plots_held_out;
-  const Fit fitted = fit(data, request.fit, session.monitor());
-  report_fit(session, training, fitted);
-
-  Prediction held_out{data.targets};
-  if (request.fit.leave_one_out) held_out = held_out_prediction(fitted);
-  if (request.folds > 0)
-    held_out = cross_validate(data, random_folds(fitted.model, *request.folds, session.seed()), request.fit,
-                              session.monitor());
-  if (request.folds) report_cross_validation(session, held_out, data.targets, *request.folds);
-  if (cv_output != nullptr) cv_output->write(extended_rows(table, training.rows, added.values(held_out)));
-  if (session.wants_plot())
-    session.plot(
-        model_figure(fitted.model, {data.inputs, held_out.mean, data.targets}, "held-out rows", added.level));
-  session.result().write(format_gp_model(fitted.model));
+  request.update ? update(session, table, request) : fit_afresh(session, table, request);
 }
 
 }  // namespace

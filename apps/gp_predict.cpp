@@ -1,9 +1,12 @@
-#include "common/session.hpp"
+#include <deque>
+
+#include "common/regression_report.hpp"
 #include "gausskit/base/parallel.hpp"
 #include "gausskit/base/text.hpp"
 #include "gausskit/io/gp_model_file.hpp"
 #include "gausskit/io/prediction_table.hpp"
 #include "gausskit/io/table/query.hpp"
+#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/plot/regression_figures.hpp"
 
 namespace gausskit::apps {
@@ -14,9 +17,10 @@ constexpr Index kMostCovarianceRows = 20'000;
 
 struct PredictRequest {
   Path model = "-", query, covariance;
-  Names grids;
+  Names grids, targets;
+  std::string date_format;
   PredictionColumns columns;
-  bool skip_missing = false;
+  bool skip_missing = false, gradient = false;
 };
 
 void declare(Options& options, PredictRequest& request) {
@@ -26,6 +30,9 @@ void declare(Options& options, PredictRequest& request) {
   options.group("Prediction");
   options.repeated("--grid", "X=FIRST:LAST:N", request.grids,
                    "query values, also X=4 or X=1,2; repeat it for a lattice");
+  options.names("-y,--target", request.targets, "only these of the model's targets");
+  options.text("--date-format", "FORMAT", request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
+  options.flag("--gradient", request.gradient, "add the slope of the mean along each numeric input, and its sd");
   options.flag("--mean-only", request.columns.mean_only, "only the mean, which is faster");
   options.number("--level", "P", request.columns.level, {0, 1, true},
                  "the probability in the interval (default 0.95)");
@@ -46,24 +53,52 @@ void declare(Options& options, PredictRequest& request) {
 /// What one block of query rows yields.
 struct Block {
   std::string text;
-  PredictedRows rows;
+  QueryInputs query;
   Index skipped = 0;
-  Scores scores;
+  AddedColumns added;
+  /// One per target.
+  std::vector<PredictedRows> rows;
+  std::vector<Scores> scores;
 };
 
-Block predict_block(const Table& table, const Model& model, const Predictor& predictor,
-                    const PredictRequest& request) {
-  QueryInputs query(table, model.data.columns, request.skip_missing);
-  const Prediction prediction = predictor.predict(query.inputs);
-  Block block{extended_rows(table, query.rows, request.columns.values(prediction)),
-              {std::move(query.inputs), prediction.mean, Vector::Constant(prediction.mean.size(), NAN)},
-              table.rows() - std::ssize(query.rows)};
-  if (const auto target = table.layout().find(model.data.target)) {
-    block.rows.actual = table.numbers({*target}, true)(query.rows, 0);
-    block.scores.add(prediction, block.rows.actual, request.columns.level);
+/// Predicts blocks of a query for every target. Safe to share between threads.
+class BlockPredictor {
+ public:
+  BlockPredictor(const std::vector<Model>& models, const QueryReader& reader, const PredictRequest& request)
+      : reader_(reader), request_(request) {
+    for (const Model& model : models)
+      predictors_.emplace_back(model, !request.columns.mean_only || model.link != TargetLink::Identity || request.covariance);
   }
-  return block;
-}
+
+  const Predictor& first() const { return predictors_[0]; }
+
+  Block operator()(const Table& table) const {
+    Block block{.query = reader_.read(table, request_.skip_missing)};
+    const QueryInputs& query = block.query;
+    for (const Predictor& predictor : predictors_) {
+      const Column& target = predictor.model().data.target;
+      const Prediction prediction = predictor.predict(query.inputs, query.noise_sds);
+      request_.columns.append(block.added, target, prediction);
+      if (request_.gradient) request_.columns.append_slopes(block.added, predictor, query.inputs, query.noise_sds);
+      Vector actual = Vector::Constant(prediction.size(), NAN);
+      if (table.layout().find(target.name)) actual = ColumnReader({target}).read(table)(query.rows, 0);
+      for (Index i = 0; i < actual.size() && target.is_category(); ++i) {
+        if (actual(i) < 0)
+          table.fail(query.rows[i], table.layout().require(target.name), "the model's classes are only " + list_names(target.levels));
+      }
+      block.scores.emplace_back().add(prediction, actual, request_.columns.level);
+      block.rows.push_back({query.inputs, prediction.mean(), actual});
+    }
+    block.text = extended_rows(table, query.rows, block.added);
+    block.skipped = table.rows() - std::ssize(query.rows);
+    return block;
+  }
+
+ private:
+  std::deque<Predictor> predictors_;
+  const QueryReader& reader_;
+  const PredictRequest& request_;
+};
 
 /// An even sample of a stream of rows, between `most` and twice as many once there are more.
 class RowSample {
@@ -93,71 +128,96 @@ class RowSample {
   std::vector<Vector> kept_;
 };
 
-void report_scores(Session& session, const std::string& name, const Scores& scores,
-                   const PredictionColumns& columns) {
-  Json target = {{"name", name}};
-  if (scores.rows() > 0) {
-    target.update({{"scored_rows", scores.rows()}, {"rmse", scores.rmse()}, {"mae", scores.mae()}});
-    std::string line = fmt::format("  against {} in {}: RMSE {:.4g}, MAE {:.4g}", name,
-                                   counted(scores.rows(), "row"), scores.rmse(), scores.mae());
-    if (!columns.mean_only) {
-      target.update({{"nlpd", scores.nlpd()}, {"crps", scores.crps()}, {"coverage", scores.coverage()}});
-      line += fmt::format(", NLPD {:.3f}, CRPS {:.4g}, {:.4g}% intervals cover {:.1f}%", scores.nlpd(),
-                          scores.crps(), 100 * columns.level, 100 * scores.coverage());
-    }
-    session.report("{}", line);
+/// Says what --gradient leaves out, and throws where that is everything.
+void check_slopes(Session& session, const Model& model) {
+  const Columns& columns = model.data.columns;
+  if (std::ranges::all_of(columns, &Column::is_category)) throw Error("--gradient needs a numeric input, and the model has only categories");
+  const Kernel& kernel = model.hyperparameters.kernel;
+  bool rough = false;
+  bool smooth = mean_of(model).basis_size() > 1;
+  for_each_term(kernel.root(), [&](const KernelNode& term) {
+    if (term.type->domain == Domain::Numbers && !term.columns.empty()) (term.type->has_derivative ? smooth : rough) = true;
+  });
+  if (!rough) return;
+  const std::string name = quote(model.data.target.name);
+  if (!smooth) throw Error("--gradient: the kernel of {} is matern12, which has no derivative; fit with --kernel matern32", name);
+  session.warn(fmt::format("the gradient of {} leaves out the term matern12, which has no derivative", name));
+}
+
+void check_request(Session& session, const std::vector<Model>& models, const PredictRequest& request) {
+  if (request.covariance && models.size() > 1) throw UsageError("--covariance takes one target; choose it with -y");
+  if (request.columns.within && !request.columns.knows_noise)
+    throw Error("--within needs the noise of each row; give the query a column {}", quote(models[0].data.noise_column));
+  for (const Model& model : models) {
+    if (request.gradient) check_slopes(session, model);
   }
-  session.summary()["targets"].push_back(target);
+  if (!std::ranges::all_of(models, [](const Model& model) { return model.link == TargetLink::Probit; })) return;
+  for (const char* option : {"--within", "--covariance"}) {
+    if (session.options().given(option)) throw UsageError("{} does not apply to a classifier, whose result is a probability already", option);
+  }
 }
 
 void run(Session& session, PredictRequest& request) {
   session.options().exclude("--mean-only", {"--within", "--level"});
   if (!request.query && request.grids.empty()) request.query = "-";
   session.begin({request.model, request.query}, {request.covariance});
-  const Model model = read_gp_model(*request.model);
-  Query query(request.query, request.grids, session.decimal_mark());
-  query.require(names_of(model.data.columns));
-  std::string header = extended_header(*query.layout(), request.columns.names(model.data.target));
-  const Predictor predictor(model, !request.columns.mean_only);
+  const std::vector<Model> models = read_gp_models(*request.model, request.targets);
+  const Dataset& training = models[0].data;
+  Query query(request.query, request.grids, session.decimal_mark(), request.date_format);
+  query.require(names_of(training.columns));
+  const QueryReader reader(training, *query.layout(), request.date_format);
+  PredictionColumns& columns = request.columns;
+  columns.knows_noise = reader.knows_noise();
+  check_request(session, models, request);
+  const BlockPredictor predict(models, reader, request);
+  std::string header = extended_header(*query.layout(), predict(Table(query.layout(), {})).added);
 
   Index rows = 0;
   Index skipped = 0;
-  Scores scores;
-  RangeWatch ranges(model.data);
-  RowSample sample(kMostCovarianceRows);
+  std::vector<Scores> scores(models.size());
+  std::vector<RowSample> samples(models.size(), RowSample(kMostCovarianceRows));
+  RangeWatch ranges(training);
   const auto collect = [&](const Block& block) {
     if (!header.empty()) session.write_header(std::exchange(header, ""));
     session.result().write(block.text);
-    rows += block.rows.predicted.size();
+    rows += std::ssize(block.query.rows);
     skipped += block.skipped;
-    scores.add(block.scores);
-    ranges.add(block.rows.inputs);
-    if (session.wants_plot()) sample.add(block.rows);
+    ranges.add(block.query);
+    for (size_t t = 0; t < models.size(); ++t) {
+      scores[t].add(block.scores[t]);
+      if (session.wants_plot()) samples[t].add(block.rows[t]);
+    }
     session.monitor().progress(fmt::format("{} rows predicted", rows), -1);
   };
   if (Output* const covariance = session.opened(request.covariance)) {
-    const Table table = query.read_all(kMostCovarianceRows, "--covariance");
-    const Block block = predict_block(table, model, predictor, request);
+    const Block block = predict(query.read_all(kMostCovarianceRows, "--covariance"));
     if (block.skipped > 0)
-      throw Error("--covariance needs every row complete; {} have missing inputs",
-                  counted(block.skipped, "row"));
-    write_rows(*covariance, Predictor(model).covariance(block.rows.inputs));
+      throw Error("--covariance needs every row complete; {} have missing inputs", counted(block.skipped, "row"));
+    write_rows(*covariance, predict.first().covariance(block.query.inputs, block.query.noise_sds));
     collect(block);
   }
-  collect_in_order(
-      query, kBlockRows, [&](const Table& table) { return predict_block(table, model, predictor, request); },
-      collect);
+  collect_in_order(query, kBlockRows, predict, collect);
   session.write_header(header);
 
   ranges.report(session.monitor());
-  if (skipped > 0)
-    session.warn(fmt::format("{} with missing inputs got empty results", counted(skipped, "row")));
-  session.report("predicted {} in {}", model.data.target, counted(rows, "row"));
+  if (skipped > 0) session.warn(fmt::format("{} with missing inputs got empty results", counted(skipped, "row")));
   session.summary()["rows"] = rows;
-  report_scores(session, model.data.target, scores, request.columns);
-  if (session.wants_plot())
-    session.plot(
-        model_figure(model, sample.rows(model.data.inputs.cols()), "query rows", request.columns.level));
+  Figure figure;
+  for (size_t t = 0; t < models.size(); ++t) {
+    const std::string& name = models[t].data.target.name;
+    session.report("predicted {} in {}{}", name, counted(rows, "row"),
+                   columns.knows_noise ? "" : ", without intervals since there is no column " + training.noise_column);
+    Json target = {{"name", name}};
+    if (scores[t].rows() > 0) {
+      target["scored_rows"] = scores[t].rows();
+      target.update(report_scores(session, fmt::format("against {} in {}", name, counted(scores[t].rows(), "row")), scores[t], models[t].link,
+                                  columns.mean_only || !columns.knows_noise ? std::nullopt : std::optional(columns.level)));
+    }
+    session.summary()["targets"].push_back(target);
+    if (session.wants_plot())
+      std::ranges::move(model_figure(models[t], samples[t].rows(training.inputs.cols()), "query rows", columns.level), std::back_inserter(figure));
+  }
+  if (session.wants_plot()) session.plot(figure);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "gausskit/io/prediction_table.hpp"
 #include "gausskit/io/table/query.hpp"
 #include "gausskit/io/training_table.hpp"
+#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/plot/regression_figures.hpp"
 
 namespace gausskit::apps {
@@ -16,11 +17,11 @@ constexpr Index kMostSampledRows = 10'000'000;
 
 struct SampleRequest {
   Path first, second, gaussian, density;
-  Names grids, given, kept;
+  Names grids, given, kept, targets, categorical;
   Index count = 1;
   bool with_noise = false;
   std::optional<KernelExpression> kernel;
-  std::string mean = "zero";
+  std::string mean = "zero", date_format;
   double noise_sd = 0;
 };
 
@@ -33,9 +34,12 @@ void declare(Options& options, SampleRequest& request) {
   options.group("Functions, from a model or a prior");
   options.repeated("--grid", "X=FIRST:LAST:N", request.grids,
                    "query values, also X=4 or X=1,2; repeat it for a lattice");
+  options.names("-y,--target", request.targets, "only these of the model's targets");
+  options.text("--date-format", "FORMAT", request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
   options.flag("--with-noise", request.with_noise, "add observation noise");
   options.add("--kernel", "EXPR", "draw from this prior; parameters left out are 1",
               [&](const std::string& text) { request.kernel = parse_kernel(text); });
+  options.names("--categorical", request.categorical, "numeric codes that the prior takes as categories");
   options.text("--mean", "M", request.mean, "the prior's mean, such as '0.25*x^2' (default 0)");
   options.number("--noise-sd", "V", request.noise_sd, kNonNegative, "the prior's noise, for --with-noise");
   options.group("A multivariate Gaussian");
@@ -45,16 +49,47 @@ void declare(Options& options, SampleRequest& request) {
   options.text("--density", "FILE", request.density, "add log_density to this table instead of drawing");
 }
 
-/// The numeric columns that are not identifiers.
-Columns prior_columns(const Table& table) {
+bool has_category_term(const KernelExpression& kernel) {
+  return kernel.type == &kCategory || std::ranges::any_of(kernel.children, has_category_term);
+}
+
+/// The numbers and dates that are not identifiers, and the categories if the kernel takes any.
+Columns prior_columns(const Table& table, const SampleRequest& request) {
+  table.layout().require(request.categorical);
   Columns columns;
   for (Index c = 0; c < table.width(); ++c) {
     const std::string& name = table.layout().columns[c];
-    if (!names_an_identifier(name) && (!table.is_text(c) || table.is_decorated_number(c)))
-      columns.push_back({name});
+    const bool categorical = find_name(request.categorical, name).has_value();
+    const bool words = table.is_text(c) && !table.is_decorated_number(c) && !holds_dates(table, c, request.date_format);
+    if (!categorical && (names_an_identifier(name) || (words && !has_category_term(*request.kernel)))) continue;
+    add_levels(columns.emplace_back(describe_column(table, c, categorical, request.date_format)), table, c, first_indices(table.rows()));
   }
   if (columns.empty()) throw Error("{}: there is no numeric column to sample along", table.layout().file);
   return columns;
+}
+
+/// Of one target, a column each.
+struct Draws {
+  std::string target;
+  Matrix values;
+  /// Unless null, each value stands for one of these.
+  const Names* levels = nullptr;
+};
+
+void write_functions(Session& session, const Table& table, const std::vector<Draws>& all, Index count) {
+  Names added;
+  for (const Draws& draws : all) {
+    for (Index j = 1; j <= count; ++j) added.push_back(fmt::format("{}sample_{}", all.size() > 1 ? draws.target + "_" : "", j));
+  }
+  session.write_header(extended_header(table.layout(), added));
+  const auto format_row = [&](Index row, CsvText& text) {
+    text.row(table, row);
+    for (const Draws& draws : all) {
+      for (const double value : draws.values.row(row)) text.value(value, draws.levels);
+    }
+    text.end_row();
+  };
+  write_items(session.result(), table.rows(), table.width() + std::ssize(added), format_row, table.layout().dialect);
 }
 
 void sample_functions(Session& session, const SampleRequest& request) {
@@ -65,37 +100,39 @@ void sample_functions(Session& session, const SampleRequest& request) {
   Path query_path = request.kernel ? request.first : request.second;
   if (!query_path && request.grids.empty()) query_path = "-";
   session.begin({model_path, query_path});
-  std::optional<Model> model;
-  if (model_path) model = read_gp_model(*model_path);
-  const Table table =
-      Query(query_path, request.grids, session.decimal_mark()).read_all(kMostSampledRows, "sampling");
-  require_memory(static_cast<double>(request.count) * (64 + 24 * static_cast<double>(table.rows())),
+  const std::vector<Model> models = model_path ? read_gp_models(*model_path, request.targets) : std::vector<Model>();
+  const Table table = Query(query_path, request.grids, session.decimal_mark(), request.date_format).read_all(kMostSampledRows, "sampling");
+  require_memory(static_cast<double>(request.count) * (64 + 8 * static_cast<double>(table.rows() * (3 + std::ssize(models)))),
                  "so many samples", "ask for fewer");
-  Names added;
-  for (Index j = 1; j <= request.count; ++j) added.push_back(fmt::format("sample_{}", j));
-  const std::string header = extended_header(table.layout(), added);
+  const Columns columns = model_path ? models[0].data.columns : prior_columns(table, request);
+  const Dataset prior{.columns = columns, .inputs = Matrix(0, columns.size())};
+  const QueryReader reader(model_path ? models[0].data : prior, table.layout(), request.date_format);
+  if (request.with_noise && !reader.knows_noise())
+    throw Error("--with-noise needs the noise of each row; give the query a column {}", quote(models[0].data.noise_column));
+  const QueryInputs query = reader.read(table, false);
 
-  const Columns columns = model ? model->data.columns : prior_columns(table);
-  const Matrix inputs = table.numbers(table.layout().require(names_of(columns)));
-  const Matrix draws =
-      model ? Predictor(*model).sample(inputs, request.count, request.with_noise, session.seed())
-            : sample_prior(Kernel(*request.kernel, columns), Mean(request.mean, columns), request.noise_sd,
-                           inputs, request.count, session.seed());
-  if (model) {
-    RangeWatch ranges(model->data);
-    ranges.add(inputs);
+  std::vector<Draws> all;
+  if (model_path) {
+    RangeWatch ranges(models[0].data);
+    ranges.add(query);
     ranges.report(session.monitor());
+  } else {
+    all.push_back({"sample", sample_prior(Kernel(*request.kernel, columns), Mean(request.mean, columns), request.noise_sd, query.inputs, request.count, session.seed())});
   }
-  session.write_header(header);
-  write_items(
-      session.result(), table.rows(), table.width() + request.count,
-      [&](Index row, CsvText& text) { text.row(table, row).numbers(draws.row(row)).end_row(); },
-      table.layout().dialect);
+  for (const Model& model : models) {
+    const std::uint64_t seed = session.seed() + (all.size() << 54);  // Past every seed that a user can give.
+    all.push_back({model.data.target.name, Predictor(model).sample(query.inputs, request.count, request.with_noise, seed, query.noise_sds),
+                   request.with_noise && model.link == TargetLink::Probit ? &model.data.target.levels : nullptr});
+  }
+  write_functions(session, table, all, request.count);
   session.report("{} from the {} over {}, at {}", counted(request.count, "draw"),
-                 model ? "posterior" : "prior", list_names(names_of(columns)), counted(table.rows(), "row"));
+                 model_path ? "posterior" : "prior", list_names(names_of(columns)), counted(table.rows(), "row"));
   session.summary() = {{"rows", table.rows()}, {"samples", request.count}, {"inputs", names_of(columns)}};
-  if (session.wants_plot())
-    session.plot(sample_figure(columns, inputs, draws, model ? model->data.target : "sample"));
+  if (!session.wants_plot()) return;
+  Figure figure;
+  for (const Draws& draws : all)
+    std::ranges::move(sample_figure(columns, query.inputs, draws.values, draws.target), std::back_inserter(figure));
+  session.plot(figure);
 }
 
 /// The distribution that --given and --keep leave.
@@ -134,8 +171,8 @@ Matrix write_densities(Session& session, const NamedGaussian& named, const std::
     session.warn(fmt::format("log_density is empty in {} that the singular covariance rules out",
                              counted(static_cast<Index>(off), "row")));
   }
-  session.write_header(extended_header(table.layout(), {"log_density"}));
-  session.result().write(extended_rows(table, possible, density(possible)));
+  session.write_header(extended_header(table.layout(), Names{"log_density"}));
+  session.result().write(extended_rows(table, possible, {{"log_density", density(possible)}}));
   session.report("log density of {} at {}", list_names(named.names), counted(table.rows(), "row"));
   return points;
 }
@@ -175,7 +212,8 @@ void run(Session& session, const SampleRequest& request) {
   options.exclude("--gaussian", {"--kernel", "--grid", "--with-noise"});
   options.exclude("--density", {"-n"});
   options.need({"--given", "--keep", "--density"}, "--gaussian");
-  options.need({"--mean", "--noise-sd"}, "--kernel");
+  options.need({"--mean", "--noise-sd", "--categorical"}, "--kernel");
+  options.exclude("--target", {"--kernel", "--gaussian"});
   options.need({"--noise-sd"}, "--with-noise");
   request.gaussian ? sample_gaussian(session, request) : sample_functions(session, request);
 }

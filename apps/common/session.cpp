@@ -98,7 +98,8 @@ int Session::run(int argc, char** argv, const std::function<void()>& work) {
   return status_;
 }
 
-void Session::begin(const std::vector<Path>& inputs, const std::vector<Path>& extra_outputs) {
+void Session::begin(std::vector<Path> inputs, const std::vector<Path>& extra_outputs, const Path& updated) {
+  inputs.push_back(updated);
   const Index piped = std::ranges::count(inputs, "-");
   if (piped > 1) throw UsageError("only one input can come from standard input; name a file for the other");
   if (piped == 1 && isatty(STDIN_FILENO) != 0)
@@ -110,6 +111,7 @@ void Session::begin(const std::vector<Path>& inputs, const std::vector<Path>& ex
     if ((*path)->empty()) throw UsageError("an output has an empty name");
     const auto identity = file_identity(**path, STDOUT_FILENO);
     for (const Path& input : inputs) {
+      if (&input == &inputs.back() && path == paths.begin() && !is_standard_output(**path)) continue;
       if (input && identity && identity == file_identity(*input, STDIN_FILENO)) {
         throw UsageError("the output {} is also an input; write to another file", **path);
       }

@@ -22,11 +22,13 @@ class Session {
   Session(const Session&) = delete;
 
   Options& options() { return options_; }
+  const Options& options() const { return options_; }
   /// Parses the command line, runs `work`, and publishes its outputs if it succeeds. Returns the exit status.
   int run(int argc, char** argv, const std::function<void()>& work);
 
   /// Checks that no output names an input, and opens the outputs. Comes before any reading.
-  void begin(const std::vector<Path>& inputs, const std::vector<Path>& extra_outputs = {});
+  /// The result, and only it, may replace the input `updated`.
+  void begin(std::vector<Path> inputs, const std::vector<Path>& extra_outputs = {}, const Path& updated = {});
 
   Output& result() { return *opened(result_path_); }
   /// One of begin()'s extra outputs; null if it has no path.
@@ -40,6 +42,8 @@ class Session {
   void report(fmt::format_string<Args...> text, Args&&... args) {
     if (!quiet_) print(fmt::format(text, std::forward<Args>(args)...));
   }
+  /// Whether the report or the summary goes anywhere.
+  bool wants_report() const { return !quiet_ || summary_path_; }
   void warn(const std::string& text);
   const Monitor& monitor() const { return monitor_; }
   Json& summary() { return summary_; }

@@ -46,13 +46,13 @@ TEST_CASE("the optimiser finds a top inside its box and on its edge") {
                               return Slope{curvature * (top - x), curvature};
                             },
                             Vector{{-9, -9}}, Vector{{9, 3}}};
-  const Ascent ascent = maximize(objective, Vector{{-8, -8}}, 1e-10).value();
+  const Ascent ascent = maximize(objective, Vector{{-8, -8}}, 1e-10, 100).value();
   CHECK(ascent.converged);
   CHECK(relative_gap(ascent.point, Vector{{1.5, 3}}) < 1e-5);
 }
 
 TEST_CASE("rows count as copies only where all targets at their inputs repeat alike") {
-  Dataset data{{{"x"}}, Vector::LinSpaced(30, 10, 39), "y", Vector::LinSpaced(30, 10, 39), first_indices(30)};
+  Dataset data{{{"x"}}, Vector::LinSpaced(30, 10, 39), {"y"}, Vector::LinSpaced(30, 10, 39), first_indices(30)};
   data.inputs.topRows(9) << 1, 1, 2, 2, 2, 3, 3, 3, 3;
   data.targets.head(9) << 3, 3, 3, 3, 4, 3, 4, 3, 4;
   const Indices originals = original_rows(data);

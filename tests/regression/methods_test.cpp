@@ -2,6 +2,7 @@
 #include "gausskit/regression/inference/prior_draws.hpp"
 #include "gausskit/regression/inference/state_space/modes.hpp"
 #include "gausskit/regression/kernels/blocks.hpp"
+#include "gausskit/regression/inference/classification.hpp"
 #include "support/regression_cases.hpp"
 
 namespace gausskit {
@@ -22,6 +23,10 @@ void check_equals_exact(const Method& method, const Observations& data, const Hy
   CHECK(relative_gap(posterior->predict(query).mean, expected.mean) < tolerance);
   CHECK(relative_gap(posterior->predict(query).variance, expected.covariance.diagonal()) < tolerance);
   CHECK(relative_gap(posterior->joint(query).covariance, expected.covariance) < tolerance);
+  const Points slopes{query.inputs, query.basis, 0};
+  const Marginals slope = exact_method()->posterior(data, at, exact->solution(), true)->predict(slopes);
+  CHECK(relative_gap(posterior->predict(slopes).mean, slope.mean) < 10 * tolerance);
+  CHECK(relative_gap(posterior->predict(slopes).variance, slope.variance) < std::max(10 * tolerance, 1e-5));
 }
 
 }  // namespace
@@ -59,6 +64,24 @@ TEST_CASE("state space is the exact method, at unsorted and repeated times") {
   for (const auto& kernel : cases)
     check_equals_exact(*state_space_method(), data, {kernel_of(kernel.first, kOneColumn), 0.3},
                        kernel.second);
+}
+
+TEST_CASE("expectation propagation has the evidence of two labels, and the right gradient") {
+  // P(both g > 0) = 1/4 + asin(ρ) / 2π, where g = f + noise has correlation ρ.
+  const Observations two{{Vector{{0, 1}}, Matrix(2, 0)}, Vector::Constant(2, kClassTarget), Vector::Ones(2)};
+  const auto method = classifying(exact_method());
+  const double exact = 0.25 + std::asin(0.5 * std::exp(-0.5)) / (2 * std::numbers::pi);
+  CHECK(method->likelihood(two, 2, 0)->evaluate({kernel_of("rbf", kOneColumn), 1}).value() == doctest::Approx(std::log(exact)).epsilon(1e-3));
+
+  Observations data = random_observations(80, 2, 2);
+  data.basis.resize(80, 0);
+  data.targets = kClassTarget * data.targets.array().sign();
+  const Hyperparameters at{kernel_of("matern52(sd=2, length=[1, 2])"), 1};
+  const auto likelihood = method->likelihood(data, 80, 0);
+  const auto value = [&](const Vector& shift) { return Vector::Constant(1, likelihood->evaluate(at.shifted(shift)).value()); };
+  const Matrix expected = finite_differences(value, Vector::Zero(3), 0.02).transpose();
+  REQUIRE(likelihood->evaluate(at));
+  CHECK(relative_gap(likelihood->slope().gradient.head(3), expected) < 5e-3);
 }
 
 TEST_CASE("the modes of rbf are as close as stated") {

@@ -17,6 +17,8 @@ class GaussMarkov {
   explicit GaussMarkov(Index order, double decay = 0);
 
   Index order() const { return order_; }
+  /// F, for which Φ(dt) = exp(F dt).
+  Square drift() const { return shifted_drift_ - decay_ * Square::Identity(order_, order_); }
   /// state(t + dt) = Φ(dt) state(t) + noise of covariance Q(dt).
   Square transition(double dt) const;
   Square noise(double dt) const;

@@ -21,9 +21,9 @@ class KalmanSmoother::Transition {
       const Mode& mode = modes_[m];
       const Index n = mode.order;
       const GaussMarkov::Square phi = processes_[m].transition(dt);
-      const std::complex<double> turn = mode.damping == 0 && mode.frequency == 0
+      const std::complex<double> turn = mode.damping + mode.roughness == 0 && mode.frequency == 0
                                             ? 1
-                                            : std::exp(-dt * std::complex(mode.damping, mode.frequency));
+                                            : std::exp(-dt * std::complex(mode.damping + mode.roughness, mode.frequency));
       for (Index j = 0; j < n; ++j) {
         for (Index i = 0; i < n; ++i) {
           blocks_[m](i, j) = blocks_[m](n + i, n + j) = turn.real() * phi(i, j);
@@ -89,7 +89,7 @@ void add_scaled(double* target, const double* source, double factor, Index size)
 
 KalmanSmoother::KalmanSmoother(const std::vector<Mode>& modes) : modes_(modes) {
   for (const Mode& mode : modes) size_ += mode.size();
-  observer_ = stationary_ = Vector::Zero(size_);
+  observer_ = stationary_ = slope_observer_ = slope_stationary_ = Vector::Zero(size_);
   Index first = 0;
   for (const Mode& mode : modes) {
     const Vector column =
@@ -98,6 +98,16 @@ KalmanSmoother::KalmanSmoother(const std::vector<Mode>& modes) : modes_(modes) {
     stationary_.segment(first, mode.order) = mode.weight.real() / column(0) * column;
     if (mode.frequency != 0)
       stationary_.segment(first + mode.order, mode.order) = mode.weight.imag() / column(0) * column;
+    // With Φ(dt) = exp(F dt), the slope is observer · F state, and its covariance with the state -F stationary.
+    Matrix drift = -mode.damping * Matrix::Identity(mode.size(), mode.size());
+    for (Index at = 0; at < mode.size(); at += mode.order)
+      drift.block(at, at, mode.order, mode.order) += GaussMarkov(mode.order, mode.decay).drift();
+    if (mode.frequency != 0) {
+      drift.diagonal(mode.order).array() += mode.frequency;
+      drift.diagonal(-mode.order).array() -= mode.frequency;
+    }
+    slope_observer_.segment(first, mode.size()) = drift.row(0);
+    slope_stationary_.segment(first, mode.size()) = -drift * stationary_.segment(first, mode.size());
     first += mode.size();
   }
 }
@@ -162,7 +172,9 @@ KalmanSmoother::Solved KalmanSmoother::smooth(const Vector& times, const Vector&
   return solved;
 }
 
-Matrix KalmanSmoother::at(const Vector& times) const {
+Matrix KalmanSmoother::at(const Vector& times, bool slope) const {
+  const double* const observer = (slope ? slope_observer_ : observer_).data();
+  const Vector& stationary = slope ? slope_stationary_ : stationary_;
   const Index s = size_;
   const Index columns = filtered_.rows() / s - s;
   Matrix result(times.size(), columns + 1);
@@ -177,9 +189,9 @@ Matrix KalmanSmoother::at(const Vector& times) const {
       transition.set(times(i) - times_(next - 1));
       transition.move<false>(state);
     }
-    for (Index j = 0; j < s; ++j) cross(j) = stationary_(j) + dot(&state(0, j), observer_.data(), s);
-    for (Index c = 0; c < columns; ++c) result(i, c) = dot(&state(0, s + c), observer_.data(), s);
-    result(i, columns) = dot(cross.data(), observer_.data(), s);
+    for (Index j = 0; j < s; ++j) cross(j) = stationary(j) + dot(&state(0, j), observer, s);
+    for (Index c = 0; c < columns; ++c) result(i, c) = dot(&state(0, s + c), observer, s);
+    result(i, columns) = dot(cross.data(), observer, s);
     if (next == times_.size()) continue;
     transition.set(times_(next) - times(i));
     transition.apply<false>(cross.data(), 1, s, 1);

@@ -13,6 +13,8 @@ struct Mode {
   double damping = 0, frequency = 0;
   Index order = 1;
   double decay = 0;
+  /// Further damping, from factors without a derivative. Slopes leave it out.
+  double roughness = 0;
 
   Index size() const { return frequency == 0 ? order : 2 * order; }
 };
@@ -40,8 +42,9 @@ class KalmanSmoother {
   };
   Solved smooth(const Vector& times, const Vector& noise, const Matrix& values);
 
-  /// For each time: the posterior mean of each column, and then the variance. Safe to share between threads.
-  Matrix at(const Vector& times) const;
+  /// For each time: the posterior mean of each column, and then the variance, of the function or its slope.
+  /// Safe to share between threads.
+  Matrix at(const Vector& times, bool slope = false) const;
 
  private:
   /// Block diagonal, by mode. One per thread.
@@ -52,6 +55,8 @@ class KalmanSmoother {
   Index size_ = 0;
   /// The function is observer · state, and its covariance with the state is `stationary_`.
   Vector observer_, stationary_;
+  /// The same for its slope.
+  Vector slope_observer_, slope_stationary_;
   Vector times_;
   /// Per row, flattened: [covariance, means] after its update, and the adjoints [N, r] before it.
   Matrix filtered_, adjoints_, gains_;

@@ -8,7 +8,9 @@ namespace gausskit {
 /// The readable facts about a model's target, as both its file and the summary give them.
 Json describe_target(const Model& model);
 
-std::string format_gp_model(const Model& model);
-Model read_gp_model(const std::string& path);
+/// One model per target, all with the same rows and inputs.
+std::string format_gp_models(const std::vector<Model>& models);
+/// Those for the `wanted` targets, or all.
+std::vector<Model> read_gp_models(const std::string& path, const Names& wanted = {});
 
 }  // namespace gausskit

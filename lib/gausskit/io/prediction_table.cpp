@@ -2,23 +2,42 @@
 
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/text.hpp"
-#include "gausskit/io/training_table.hpp"
 
 namespace gausskit {
 
-Names PredictionColumns::names(const std::string& target) const {
-  if (mean_only) return {target + "_mean"};
-  Names all = {target + "_mean", target + "_sd", target + "_latent_sd", target + "_lower", target + "_upper"};
-  if (within) all.push_back(target + "_p_within");
-  return all;
+void PredictionColumns::append(AddedColumns& columns, const Column& target, const Prediction& prediction) const {
+  const auto add = [&](const std::string& suffix, Vector values) {
+    columns.push_back({target.name + suffix, std::move(values)});
+  };
+  if (prediction.link == TargetLink::Probit) {
+    Prediction opposite = prediction;
+    opposite.centre *= -1;
+    columns.push_back({target.name + "_class", (prediction.centre.array() > 0).cast<double>(), &target.levels});
+    add("_p_" + target.levels[0], opposite.mean());
+    add("_p_" + target.levels[1], prediction.mean());
+    return;
+  }
+  add("_mean", prediction.mean());
+  if (mean_only) return;
+  if (knows_noise) add("_sd", prediction.sd());
+  add("_latent_sd", prediction.latent_sd());
+  if (!knows_noise) return;
+  const Matrix ends = prediction.interval(level);
+  add("_lower", ends.col(0));
+  add("_upper", ends.col(1));
+  if (within) add("_p_within", prediction.probability_within((*within)[0], (*within)[1]));
 }
 
-Matrix PredictionColumns::values(const Prediction& prediction) const {
-  if (mean_only) return prediction.mean;
-  Matrix all(prediction.mean.size(), within ? 6 : 5);
-  all.leftCols(5) << prediction.mean, prediction.sd, prediction.latent_sd, prediction.interval(level);
-  if (within) all.col(5) = prediction.probability_within((*within)[0], (*within)[1]);
-  return all;
+void PredictionColumns::append_slopes(AddedColumns& columns, const Predictor& predictor, const Matrix& inputs,
+                                      const Vector& noise_sds) const {
+  const Dataset& data = predictor.model().data;
+  for (Index c = 0; c < inputs.cols(); ++c) {
+    if (data.columns[c].is_category()) continue;
+    const Marginals slope = predictor.slope(inputs, c, noise_sds);
+    const std::string name = fmt::format("{}_d_{}", data.target.name, data.columns[c].name);
+    columns.push_back({name, slope.mean});
+    if (!mean_only) columns.push_back({name + "_sd", slope.variance.cwiseSqrt()});
+  }
 }
 
 std::string extended_header(const Layout& layout, const Names& added) {
@@ -30,56 +49,30 @@ std::string extended_header(const Layout& layout, const Names& added) {
   return CsvText(layout.dialect).texts(layout.columns).texts(added).end_row().take();
 }
 
-std::string extended_rows(const Table& table, const Indices& rows, const MatrixView& values) {
+std::string extended_header(const Layout& layout, const AddedColumns& added) {
+  Names names;
+  for (const AddedColumn& column : added) {
+    if (std::ranges::count(names, column.name) > 0)
+      throw Error("the result would have two columns {}; rename a target or input", quote(column.name));
+    names.push_back(column.name);
+  }
+  return extended_header(layout, names);
+}
+
+std::string extended_rows(const Table& table, const Indices& rows, const AddedColumns& added) {
   CsvText text(table.layout().dialect);
   Index next = 0;
   for (Index row = 0; row < table.rows(); ++row) {
     text.row(table, row);
     if (next < std::ssize(rows) && rows[next] == row) {
-      text.numbers(values.row(next++));
+      for (const AddedColumn& column : added) text.value(column.values(next), column.levels);
+      ++next;
     } else {
-      text.texts(Names(values.cols()));
+      text.texts(Names(added.size()));
     }
     text.end_row();
   }
   return text.take();
-}
-
-QueryInputs::QueryInputs(const Table& table, const Columns& columns, bool skip_missing) {
-  const Indices used = table.layout().require(names_of(columns));
-  inputs = table.numbers(used, true);
-  for (Index row = 0; row < table.rows(); ++row) {
-    if (!inputs.row(row).hasNaN()) {
-      rows.push_back(row);
-    } else if (!skip_missing) {
-      reject_missing(table, row, used);
-    }
-  }
-  if (std::ssize(rows) < table.rows()) inputs = inputs(rows, Eigen::all).eval();
-}
-
-void RangeWatch::add(const Matrix& inputs) {
-  for (Index c = 0; c < inputs.cols(); ++c) {
-    const double margin = 0.25 * (scales_.high(c) - scales_.low(c));
-    counts_[c] +=
-        (inputs.col(c).array() < scales_.low(c) - margin || inputs.col(c).array() > scales_.high(c) + margin)
-            .count();
-  }
-}
-
-void RangeWatch::report(const Monitor& monitor) const {
-  for (Index c = 0; c < std::ssize(counts_); ++c) {
-    if (counts_[c] == 0) continue;
-    const std::string rows = counted(counts_[c], "row");
-    const std::string name = quote(columns_[c].name);
-    monitor.warn(
-        scales_.is_constant(c)
-            ? fmt::format(
-                  "{} was always {} in training and differs in {}; the data say nothing of its effect", name,
-                  scales_.low(c), rows)
-            : fmt::format("{} is far outside its training range, {} to {}, in {}", name, scales_.low(c),
-                          scales_.high(c), rows));
-  }
 }
 
 }  // namespace gausskit

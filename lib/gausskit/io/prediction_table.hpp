@@ -3,49 +3,40 @@
 #include <array>
 
 #include "gausskit/base/monitor.hpp"
+#include "gausskit/io/table/column_values.hpp"
 #include "gausskit/io/table/writer.hpp"
-#include "gausskit/regression/scores.hpp"
+#include "gausskit/regression/predictor.hpp"
 
 namespace gausskit {
 
-/// The columns that a prediction adds to a table.
+/// A column that a result adds to a table.
+struct AddedColumn {
+  std::string name;
+  Vector values;
+  /// Unless null, each value stands for one of these.
+  const Names* levels = nullptr;
+};
+using AddedColumns = std::vector<AddedColumn>;
+
+/// Which columns a prediction adds.
 struct PredictionColumns {
   bool mean_only = false;
   double level = 0.95;
   std::optional<std::array<double, 2>> within;
+  /// False for a query without the model's noise column.
+  bool knows_noise = true;
 
-  Names names(const std::string& target) const;
-  Matrix values(const Prediction& prediction) const;
+  void append(AddedColumns& columns, const Column& target, const Prediction& prediction) const;
+  void append_slopes(AddedColumns& columns, const Predictor& predictor, const Matrix& inputs,
+                     const Vector& noise_sds) const;
 };
 
 /// The table's header followed by `added`. Throws if it has one of those already.
 std::string extended_header(const Layout& layout, const Names& added);
+std::string extended_header(const Layout& layout, const AddedColumns& added);
 
-/// Each of the table's rows followed by its values. Row i of `values` belongs to table row `rows[i]`;
+/// Each of the table's rows followed by its values. Value i belongs to table row `rows[i]`;
 /// the other rows get empty cells.
-std::string extended_rows(const Table& table, const Indices& rows, const MatrixView& values);
-
-/// The rows of a query that can be predicted, as a model's inputs.
-struct QueryInputs {
-  QueryInputs(const Table& table, const Columns& columns, bool skip_missing);
-
-  Indices rows;
-  Matrix inputs;
-};
-
-/// Counts the query rows that lie far outside the training range, column by column.
-class RangeWatch {
- public:
-  explicit RangeWatch(const Dataset& data)
-      : columns_(data.columns), scales_(data.inputs), counts_(columns_.size()) {}
-
-  void add(const Matrix& inputs);
-  void report(const Monitor& monitor) const;
-
- private:
-  Columns columns_;
-  ColumnScales scales_;
-  Indices counts_;
-};
+std::string extended_rows(const Table& table, const Indices& rows, const AddedColumns& added);
 
 }  // namespace gausskit

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "gausskit/base/error.hpp"
+#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/base/text.hpp"
 
 namespace gausskit {
@@ -14,9 +15,9 @@ bool contains(const Indices& columns, Index column) {
 }
 
 /// Text with a different value in nearly every row, or remarks: named so, or on only some rows.
-/// Numbers with a unit are neither: they get an error.
-bool holds_identifiers(const Table& table, Index column) {
-  if (!table.is_text(column) || table.is_decorated_number(column)) return false;
+/// Dates are neither, nor are numbers with a unit, which get an error.
+bool holds_identifiers(const Table& table, Index column, const std::string& date_format) {
+  if (!table.is_text(column) || table.is_decorated_number(column) || holds_dates(table, column, date_format)) return false;
   if (find_name({"remark", "remarks", "note", "notes", "comment", "comments"},
                 table.layout().columns[column]))
     return true;
@@ -37,7 +38,7 @@ bool is_blank(const Table& table, Index column) {
   return true;
 }
 
-Indices default_inputs(const Table& table, const Indices& taken, Names& identifiers, const Monitor& monitor) {
+Indices default_inputs(const Table& table, const Indices& taken, const ColumnChoice& choice, Names& identifiers, const Monitor& monitor) {
   Indices inputs;
   for (Index column = 0; column < table.width(); ++column) {
     const std::string& name = table.layout().columns[column];
@@ -46,7 +47,7 @@ Indices default_inputs(const Table& table, const Indices& taken, Names& identifi
       monitor.warn(fmt::format("column {} has no name and is left out", column + 1));
     } else if (is_blank(table, column)) {
       monitor.warn(fmt::format("the column {} is empty and is left out", quote(name)));
-    } else if (names_an_identifier(name) || holds_identifiers(table, column)) {
+    } else if (!find_name(choice.categorical, name) && (names_an_identifier(name) || holds_identifiers(table, column, choice.date_format))) {
       identifiers.push_back(name);
     } else {
       inputs.push_back(column);
@@ -55,12 +56,63 @@ Indices default_inputs(const Table& table, const Indices& taken, Names& identifi
   return inputs;
 }
 
-void require_numeric(const Table& table, Index column, std::string_view advice) {
-  if (table.is_text(column) && !table.is_decorated_number(column)) {
-    table.fail(
-        0, column,
-        fmt::format("{} is text, and only numbers can be fitted; {}", quote(table.cell(0, column)), advice));
+Index default_target(const Table& table, const Indices& taken) {
+  Index target = table.width() - 1;
+  while (target > 0 && (contains(taken, target) || is_blank(table, target) || names_an_identifier(table.layout().columns[target])))
+    --target;
+  return target;
+}
+
+Indices complete_rows(const Table& table, const Indices& used, bool skip_missing, const Monitor& monitor) {
+  if (table.rows() == 0) throw Error("{}: the table has a header and no rows", table.layout().file);
+  table.reject_totals_row(used);
+  Indices rows = first_indices(table.rows());
+  if (!skip_missing) return rows;
+  const auto skipped = std::erase_if(rows, [&](Index row) {
+    return std::ranges::any_of(used, [&](Index column) { return is_missing(table.cell(row, column)); });
+  });
+  if (rows.empty())
+    throw Error("{}: every row has a missing value; leave the empty columns out with --ignore", table.layout().file);
+  if (skipped > 0) monitor.warn(fmt::format("left out {} with missing values", counted(static_cast<Index>(skipped), "row")));
+  return rows;
+}
+
+void require_two_classes(const Table& table, const Column& target) {
+  if (target.levels.size() == 2) return;
+  throw Error("{}: the target {} has {} ({}), and a classifier takes exactly two classes; {}", table.layout().file,
+              quote(target.name), counted(std::ssize(target.levels), "value"), list_names(target.levels),
+              target.levels.size() > 2 ? "fit one against the rest, or name another target with -y" : "name another target with -y");
+}
+
+/// `columns` are the inputs, then the targets, then the noise column if there is one.
+TrainingData read_datasets(const Table& table, Columns columns, Index inputs, const std::string& noise_column,
+                           bool skip_missing, const Monitor& monitor) {
+  const Indices used = table.layout().require(names_of(columns));
+  const Index end = std::ssize(columns) - (noise_column.empty() ? 0 : 1);
+  TrainingData result{.rows = complete_rows(table, used, skip_missing, monitor)};
+  for (Index c = 0; c < end; ++c) {
+    const bool fresh = columns[c].levels.empty();
+    add_levels(columns[c], table, used[c], result.rows);
+    if (c < inputs || !columns[c].is_category()) continue;
+    require_two_classes(table, columns[c]);
+    if (fresh) std::ranges::sort(columns[c].levels, {}, fold_name);
   }
+  const Matrix values = ColumnReader(columns).read(table);
+  Dataset data{.columns = {columns.begin(), columns.begin() + inputs},
+               .inputs = values(result.rows, Eigen::seqN(0, inputs)),
+               .noise_column = noise_column};
+  for (const Index row : result.rows) {
+    if (values.row(row).hasNaN()) reject_missing(table, row, used);
+    if (!noise_column.empty()) require_sd(table, row, noise_column, values(row, end));
+    data.lines.push_back(table.line(row));
+  }
+  if (!noise_column.empty()) data.noise_sds = values(result.rows, end);
+  for (Index c = inputs; c < end; ++c) {
+    data.target = columns[c];
+    data.targets = values(result.rows, c);
+    result.sets.push_back(data);
+  }
+  return result;
 }
 
 }  // namespace
@@ -77,55 +129,76 @@ bool names_an_identifier(const std::string& name) {
 TrainingData select_training_data(const Table& table, const ColumnChoice& choice, const Monitor& monitor) {
   const Layout& layout = table.layout();
   if (table.rows() == 0) throw Error("{}: the table has a header and no rows", layout.file);
-  if (choice.targets.size() > 1) throw UsageError("-y takes one column; fit each target in a run of its own");
-  Indices taken = layout.require(choice.ignored);
-  Indices used = layout.require(choice.inputs);
-  std::erase_if(used, [&](Index column) { return contains(taken, column); });
-  Index target = table.width() - 1;
-  while (target > 0 &&
-         (contains(taken, target) || is_blank(table, target) || names_an_identifier(layout.columns[target])))
-    --target;
   if (table.width() == 1)
-    throw Error(
-        "{}: there is only one column; separate the inputs and the target with commas, semicolons or tabs",
-        layout.file);
-  if (!choice.targets.empty()) target = layout.require(choice.targets[0]);
-  taken.push_back(target);
-
-  TrainingData result;
-  if (choice.inputs.empty()) used = default_inputs(table, taken, result.identifiers, monitor);
-  if (used.empty())
+    throw Error("{}: there is only one column; separate the inputs and the target with commas, semicolons or tabs", layout.file);
+  const Indices categorical = layout.require(choice.categorical);
+  Indices taken = layout.require(choice.ignored);
+  Indices inputs = layout.require(choice.inputs);
+  std::erase_if(inputs, [&](Index column) { return contains(taken, column); });
+  const Indices noise = choice.noise_column.empty() ? Indices() : Indices{layout.require(choice.noise_column)};
+  taken.insert(taken.end(), noise.begin(), noise.end());
+  const Indices targets = choice.targets.empty() ? Indices{default_target(table, taken)} : layout.require(choice.targets);
+  taken.insert(taken.end(), targets.begin(), targets.end());
+  Names identifiers;
+  if (choice.inputs.empty()) inputs = default_inputs(table, taken, choice, identifiers, monitor);
+  if (inputs.empty())
     throw Error("{}: no column is left as an input beside the target {}; name inputs with -x", layout.file,
-                quote(layout.columns[target]));
-  for (const Index column : used) {
-    const std::string& name = layout.columns[column];
-    if (column == target)
-      throw UsageError("{} is both the target and an input; name the target with -y", quote(name));
-    if (std::ranges::count(used, column) > 1) throw UsageError("-x names {} twice", quote(name));
-    require_numeric(table, column, "leave the column out with --ignore or -x");
-    result.data.columns.push_back({name});
-  }
-  require_numeric(table, target, "name the target with -y");
-  used.push_back(target);
-  table.reject_totals_row(used);
+                quote(layout.columns[targets[0]]));
 
-  const Matrix values = table.numbers(used, true);
-  for (Index row = 0; row < table.rows(); ++row) {
-    if (!values.row(row).hasNaN()) {
-      result.rows.push_back(row);
-      result.data.lines.push_back(table.line(row));
-    } else if (!choice.skip_missing) {
-      reject_missing(table, row, used);
-    }
+  Columns columns;
+  for (const Index column : inputs) {
+    const std::string name = quote(layout.columns[column]);
+    if (contains(targets, column)) throw UsageError("{} is both the target and an input; name the target with -y", name);
+    if (std::ranges::count(inputs, column) > 1) throw UsageError("-x names {} twice", name);
+    columns.push_back(describe_column(table, column, contains(categorical, column), choice.date_format));
   }
-  const Index skipped = table.rows() - std::ssize(result.rows);
-  if (result.rows.empty())
-    throw Error("{}: every row has a missing value; leave the empty columns out with --ignore", layout.file);
-  if (skipped > 0) monitor.warn(fmt::format("left out {} with missing values", counted(skipped, "row")));
-  result.data.target = layout.columns[target];
-  result.data.inputs = values(result.rows, Eigen::seqN(0, values.cols() - 1));
-  result.data.targets = values(result.rows, values.cols() - 1);
+  for (const Index column : targets) {
+    const std::string name = quote(layout.columns[column]);
+    if (std::ranges::count(targets, column) > 1) throw UsageError("-y names {} twice", name);
+    if (contains(noise, column)) throw UsageError("{} is both the target and its noise sd", name);
+    columns.push_back(describe_column(table, column, choice.classes || contains(categorical, column), choice.date_format));
+    if (columns.back().kind == ColumnKind::Date)
+      throw Error("{}: the target {} holds dates; name another with -y", layout.file, name);
+  }
+  const std::string noise_name = noise.empty() ? "" : layout.columns[noise[0]];
+  if (!noise.empty()) columns.push_back({noise_name});
+  TrainingData result = read_datasets(table, columns, std::ssize(inputs), noise_name, choice.skip_missing, monitor);
+  result.identifiers = identifiers;
   return result;
+}
+
+TrainingData select_further_data(const Table& table, const std::vector<Model>& models, const ColumnChoice& choice,
+                                 const Monitor& monitor) {
+  const Dataset& known = models[0].data;
+  Columns targets;
+  for (const Model& model : models) targets.push_back(model.data.target);
+  const auto require_same = [](std::string_view option, const Names& named, const Names& fitted) {
+    const auto is_fitted = [&](const std::string& name) { return find_name(fitted, name).has_value(); };
+    if (!named.empty() && (named.size() != fitted.size() || !std::ranges::all_of(named, is_fitted)))
+      throw UsageError("--update keeps the model's columns, and its {} is {}", option, list_names(fitted));
+  };
+  require_same("-x", choice.inputs, names_of(known.columns));
+  require_same("-y", choice.targets, names_of(targets));
+  Columns columns = with_date_format(known.columns, choice.date_format);
+  columns.insert(columns.end(), targets.begin(), targets.end());
+  if (!known.noise_column.empty()) columns.push_back({known.noise_column});
+  return read_datasets(table, columns, known.inputs.cols(), known.noise_column, choice.skip_missing, monitor);
+}
+
+Vector fold_values(const Table& table, const std::string& name, const Indices& rows, bool groups,
+                   const std::string& date_format) {
+  const Index place = table.layout().require(name);
+  Column column = describe_column(table, place, groups, date_format);
+  if (!groups && column.is_category()) throw Error("--cv-forward needs numbers or dates, and {} is text", quote(name));
+  add_levels(column, table, place, rows);
+  for (const Index row : rows) {
+    if (is_missing(table.cell(row, place))) table.fail(row, place, "the value is missing, so the row has no fold; fill it in");
+  }
+  return ColumnReader({column}).read(table)(rows, 0);
+}
+
+void require_sd(const Table& table, Index row, const std::string& column, double value) {
+  if (value < 0) table.fail(row, table.layout().require(column), fmt::format("{} is negative, which no sd is", value));
 }
 
 void reject_missing(const Table& table, Index row, const Indices& columns) {

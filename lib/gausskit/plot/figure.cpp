@@ -79,6 +79,26 @@ std::string square_ranges(const Panel& panel) {
                      centre.y() - half, centre.y() + half);
 }
 
+std::string axis_script(const Panel& panel, Index which) {
+  const Axis& axis = which == 0 ? panel.x : panel.y;
+  const char name = which == 0 ? 'x' : 'y';
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  for (const Layer& layer : panel.layers) {
+    for (const double value : layer.data.col(which)) std::tie(low, high) = std::pair(std::fmin(low, value), std::fmax(high, value));
+  }
+  const double days = high - low;
+  const char* const format = !axis.dates ? "%.12g" : days > 3000 ? "%Y" : days > 300 ? "%Y-%m" : days > 8 ? "%Y-%m-%d" : days > 0.01 ? "%m-%d %H:%M" : "%H:%M:%S";
+  Names ticks;
+  for (const std::string& level : axis.levels) ticks.push_back(fmt::format("{} {}", literal(level), ticks.size()));
+  const bool slanted = which == 0 && (axis.dates || ticks.size() > 3);
+  std::string script = fmt::format("set {0}label {1}\nset {0}tics {2} {3}\nset format {0} '{4}' {5}\n", name, literal(axis.label),
+                                   slanted ? "rotate by 30 right" : "norotate autojustify",
+                                   ticks.empty() ? "autofreq" : fmt::format("({})", fmt::join(ticks, ", ")), format,
+                                   axis.dates ? "timedate" : "numeric");
+  return ticks.empty() ? script : script + fmt::format("set {}range [{}:{}]\n", name, low - 0.5, high + 0.5);
+}
+
 std::string panel_script(const Panel& panel, bool alone) {
   std::string script;
   Names plots;
@@ -86,8 +106,10 @@ std::string panel_script(const Panel& panel, bool alone) {
   std::vector<Layer> layers = panel.layers;
   std::stable_partition(layers.begin(), layers.end(),
                         [](const Layer& layer) { return layer.mark == Mark::Shade; });
-  for (const Layer& layer : layers) {
+  for (Layer& layer : layers) {
     if (layer.data.rows() == 0) continue;
+    if (panel.x.dates) layer.data.col(0) *= 86'400;
+    if (panel.y.dates) layer.data.col(1) *= 86'400;
     fills_frame = fills_frame || layer.mark == Mark::Image;
     script += fmt::format("$d{} << END\n", plots.size());
     for (Index i = 0; i < layer.data.rows(); ++i) {
@@ -102,10 +124,10 @@ std::string panel_script(const Panel& panel, bool alone) {
   if (plots.empty()) throw Error("there is nothing to plot");
   const bool has_key =
       std::ranges::any_of(panel.layers, [](const Layer& layer) { return !layer.label.empty(); });
-  script += fmt::format("set title {}\nset xlabel {}\nset ylabel {}\n", literal(panel.title),
-                        literal(panel.x_label), literal(panel.y_label));
+  script += fmt::format("set title {}\n", literal(panel.title));
   script += fmt::format("set size {}\nset autoscale {}\n", panel.equal_axes ? "ratio -1" : "noratio",
                         fills_frame ? "fix" : "");
+  script += axis_script(panel, 0) + axis_script(panel, 1);
   if (panel.equal_axes) script += square_ranges(panel);
   if (panel.y_range) script += fmt::format("set yrange [{}:{}]\n", (*panel.y_range)[0], (*panel.y_range)[1]);
   script += has_key ? fmt::format("set key {} samplen 2 reverse Left\n",
@@ -159,13 +181,6 @@ Matrix columns_of(std::initializer_list<Vector> columns) {
   Index next = 0;
   for (const Vector& column : columns) all.col(next++) = column;
   return all;
-}
-
-Indices thinned(Index count, Index most) {
-  Indices kept(std::min(count, most));
-  for (Index i = 0; i < std::ssize(kept); ++i)
-    kept[i] = i * (count - 1) / std::max<Index>(std::ssize(kept) - 1, 1);
-  return kept;
 }
 
 Gnuplot::Gnuplot(const std::string& path)

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "gausskit/base/statistics.hpp"
 #include "gausskit/base/types.hpp"
 
 /// A picture as plain data: panels of layers.
@@ -30,8 +31,20 @@ struct Layer {
 };
 constexpr Index kGrey = -1;
 
+struct Axis {
+  Axis(std::string text = "") : label(std::move(text)) {}
+  Axis(const char* text) : label(text) {}
+
+  std::string label;
+  /// Whether its values are days since 1970.
+  bool dates = false;
+  /// The names of the values 0, 1, ...
+  Names levels;
+};
+
 struct Panel {
-  std::string title, x_label, y_label;
+  std::string title;
+  Axis x, y;
   std::vector<Layer> layers;
   bool equal_axes = false;
   /// Default: to fit the layers.
@@ -47,9 +60,6 @@ std::vector<Plane> planes_in(Index dimensions);
 
 /// The vectors side by side.
 Matrix columns_of(std::initializer_list<Vector> columns);
-
-/// At most `most` evenly spread indices below `count`.
-Indices thinned(Index count, Index most);
 
 /// Draws figures with gnuplot. Text is never markup or a command.
 class Gnuplot {

@@ -9,12 +9,30 @@ namespace {
 
 constexpr Index kMostPoints = 5000;
 constexpr Index kMostSlices = 35;
+constexpr Index kMostLevels = 25;
+/// As many as the palette has colours.
+constexpr Index kMostCurves = 7;
 
 Layer points_layer(const Vector& x, const Vector& y, Index colour, const std::string& label = "") {
   Indices known = first_indices(x.size());
   std::erase_if(known, [&](Index i) { return std::isnan(x(i) + y(i)); });
   const Matrix all = columns_of({x(known), y(known)});
   return {Mark::Points, all(thinned(all.rows(), kMostPoints), Eigen::all), colour, label};
+}
+
+Axis axis_of(const Column& column) {
+  Axis axis(column.name);
+  axis.dates = column.kind == ColumnKind::Date;
+  axis.levels.assign(column.levels.begin(), column.levels.begin() + std::min(std::ssize(column.levels), kMostLevels));
+  return axis;
+}
+
+std::string outcome_of(const Column& target) {
+  return target.is_category() ? fmt::format("probability that {} is {}", target.name, target.levels[1]) : target.name;
+}
+
+Layer bars_layer(const Vector& places, const Matrix& band) {
+  return {Mark::Arrows, columns_of({places, band.col(0), 0 * places, band.col(1) - band.col(0)}), 5};
 }
 
 Indices varying_columns(const ColumnScales& scales) {
@@ -28,26 +46,28 @@ class ModelPainter {
  public:
   ModelPainter(const Model& model, const Matrix& region, double level)
       : data_(model.data), predictor_(model), scales_(region), medians_(region.cols()), level_(level) {
-    for (Index c = 0; c < region.cols(); ++c) {
-      Vector values = region.col(c);
-      std::nth_element(values.begin(), values.begin() + values.size() / 2, values.end());
-      medians_(c) = values(values.size() / 2);
-    }
+    for (Index c = 0; c < region.cols(); ++c) medians_(c) = median(region.col(c));
   }
 
   const ColumnScales& scales() const { return scales_; }
 
-  Panel curve(Index column, Index count) const {
-    Matrix inputs = medians_.replicate(count, 1);
-    inputs.col(column) = along(column, count);
-    const Prediction prediction = predictor_.predict(inputs);
-    const Matrix band = prediction.interval(level_);
-    return {"",
-            data_.columns[column].name,
-            data_.target,
-            {{Mark::Band, columns_of({inputs.col(column), band.col(0), band.col(1)}), 0,
-              fmt::format("{:.4g}% interval", 100 * level_)},
-             {Mark::Line, columns_of({inputs.col(column), prediction.mean}), 0, "mean"}}};
+  Panel curve(Index column, Index count) const { return curve_through(medians_, column, count); }
+
+  /// One curve for each of the first levels that `region` has.
+  Panel curves_by_level(Index column, Index category, const Matrix& region) const {
+    Panel panel{"", axis_of(data_.columns[column]), outcome_of(data_.target)};
+    const Names& levels = data_.columns[category].levels;
+    Eigen::RowVectorXd through = medians_;
+    for (Index level = 0, colour = 0; level < std::ssize(levels) && colour < kMostCurves; ++level) {
+      through(category) = static_cast<double>(level);
+      if ((region.col(category).array() != through(category)).all()) continue;
+      for (Layer layer : curve_through(through, column, 300).layers)
+        panel.layers.push_back({layer.mark, std::move(layer.data), colour, layer.mark == Mark::Line ? levels[level] : ""});
+      const auto own = data_.inputs.col(category).array() == through(category);
+      if (data_.columns.size() == 2) panel.layers.push_back(points_layer(own.select(data_.inputs.col(column), NAN), data_.targets, colour));
+      ++colour;
+    }
+    return panel;
   }
 
   Panel by_row(const Matrix& inputs) const {
@@ -57,9 +77,7 @@ class ModelPainter {
     const Vector order = Vector::LinSpaced(std::ssize(shown), 1, static_cast<double>(shown.size()));
     return {"predictions and intervals",
             "query rows, in order",
-            data_.target,
-            {{Mark::Arrows, columns_of({order, band.col(0), 0 * order, band.col(1) - band.col(0)}), 5},
-             points_layer(order, prediction.mean, 0)}};
+            outcome_of(data_.target), {bars_layer(order, band), points_layer(order, prediction.mean(), 0)}};
   }
 
   Figure maps(Index across, Index up) const {
@@ -70,12 +88,10 @@ class ModelPainter {
     const Prediction prediction = predictor_.predict(inputs);
     const auto map = [&](const std::string& title, const Vector& values) {
       return Panel{title,
-                   data_.columns[across].name,
-                   data_.columns[up].name,
+                   axis_of(data_.columns[across]), axis_of(data_.columns[up]),
                    {{Mark::Image, columns_of({inputs.col(across), inputs.col(up), values})}}};
     };
-    Figure figure = {map("mean of " + data_.target, prediction.mean),
-                     map("latent sd of " + data_.target, prediction.latent_sd)};
+    Figure figure = {map((data_.target.is_category() ? "" : "mean of ") + outcome_of(data_.target), prediction.mean()), map("latent sd of " + outcome_of(data_.target), prediction.latent_sd())};
     if (data_.columns.size() == 2 && data_.size() <= kMostPoints) {
       const auto inside =
           (data_.inputs.rowwise() - scales_.low.transpose()).rowwise().minCoeff().array() >= 0 &&
@@ -88,6 +104,20 @@ class ModelPainter {
   }
 
  private:
+  Panel curve_through(const Eigen::RowVectorXd& point, Index column, Index count) const {
+    Panel panel{"", axis_of(data_.columns[column]), outcome_of(data_.target)};
+    const Index levels = std::ssize(panel.x.levels);
+    const Vector places = levels > 0 ? Vector::LinSpaced(levels, 0, static_cast<double>(levels - 1)) : along(column, count);
+    Matrix inputs = point.replicate(places.size(), 1);
+    inputs.col(column) = places;
+    const Prediction prediction = predictor_.predict(inputs);
+    const Matrix band = prediction.interval(level_);
+    panel.layers = {levels > 0 ? bars_layer(places, band) : Layer{Mark::Band, columns_of({places, band.col(0), band.col(1)})},
+                    {levels > 0 ? Mark::Points : Mark::Line, columns_of({places, prediction.mean()}), 0, "mean"}};
+    panel.layers[0].label = fmt::format("{:.4g}% interval", 100 * level_);
+    return panel;
+  }
+
   Vector along(Index column, Index count) const {
     const double padding = scales_.is_constant(column) ? 1 : 0;
     return Vector::LinSpaced(count, scales_.low(column) - padding, scales_.high(column) + padding);
@@ -128,23 +158,26 @@ Figure model_figure(const Model& model, const PredictedRows& rows, const std::st
   }
   const ModelPainter painter(model, region, level);
   const Indices varying = varying_columns(painter.scales());
-  if (varying.size() == 2) return painter.maps(varying[0], varying[1]);
+  const auto is_category = [&](Index i) { return data.columns[varying[i]].is_category(); };
+  if (varying.size() == 2 && !is_category(0) && !is_category(1)) return painter.maps(varying[0], varying[1]);
+  if (varying.size() == 2 && is_category(0) != is_category(1))
+    return {painter.curves_by_level(varying[is_category(0) ? 1 : 0], varying[is_category(0) ? 0 : 1], region)};
   if (varying.size() < 2) {
     const Index column = varying.empty() ? 0 : varying[0];
     Panel panel = painter.curve(column, 1000);
     const bool are_training_rows = rows.actual.size() == data.size() && rows.actual == data.targets;
     if (one_input || are_training_rows)
       panel.layers.push_back(points_layer(data.inputs.col(column), data.targets, kGrey, "data"));
+    const auto has_place = rows.inputs.col(column).array() >= (data.columns[column].is_category() ? 0 : -HUGE_VAL);
     if (!are_training_rows)
-      panel.layers.push_back(points_layer(rows.inputs.col(column), rows.actual, 1, "query"));
+      panel.layers.push_back(points_layer(has_place.select(rows.inputs.col(column), NAN), rows.actual, 1, "query"));
     return {panel};
   }
   Figure figure;
   if (Layer points = points_layer(rows.predicted, rows.actual, 0); points.data.rows() > 0) {
     const Vector ends = Eigen::Vector2d(points.data.minCoeff(), points.data.maxCoeff());
     figure.push_back({comparison,
-                      "predicted " + data.target,
-                      "actual " + data.target,
+                      "predicted " + outcome_of(data.target), "actual " + data.target.name,
                       {{Mark::Thin, columns_of({ends, ends}), kGrey}, points}});
   }
   if (figure.empty()) figure.push_back(painter.by_row(rows.inputs));
@@ -153,8 +186,9 @@ Figure model_figure(const Model& model, const PredictedRows& rows, const std::st
     Panel& slice = figure.emplace_back(painter.curve(varying[i], 150));
     slice.title = slice.layers[0].label + ", other inputs at medians";
     for (Layer& layer : slice.layers) layer.label.clear();
-    range = {std::min(range[0], slice.layers[0].data.col(1).minCoeff()),
-             std::max(range[1], slice.layers[0].data.col(2).maxCoeff())};
+    const Matrix& band = slice.layers[0].data;
+    const Vector tops = slice.x.levels.empty() ? Vector(band.col(2)) : band.col(1) + band.col(3);
+    range = {std::min(range[0], band.col(1).minCoeff()), std::max(range[1], tops.maxCoeff())};
   }
   for (size_t i = 1; i < figure.size() && range[0] < range[1]; ++i) figure[i].y_range = range;
   return figure;
@@ -163,14 +197,14 @@ Figure model_figure(const Model& model, const PredictedRows& rows, const std::st
 Figure sample_figure(const Columns& columns, const Matrix& inputs, const Matrix& draws,
                      const std::string& target) {
   if (inputs.rows() == 0) throw Error("there are no rows to plot");
-  const Indices varying = varying_columns(ColumnScales(inputs));
+  Indices varying = varying_columns(ColumnScales(inputs));
+  if (std::ranges::any_of(varying, [&](Index c) { return columns[c].is_category(); })) varying.clear();
   if (varying.size() == 2) {
     const Indices shown = thinned(inputs.rows(), 8 * kMostPoints);
     Figure figure;
     for (Index j = 0; j < std::min<Index>(draws.cols(), 4); ++j) {
       figure.push_back({fmt::format("sample_{}", j + 1),
-                        columns[varying[0]].name,
-                        columns[varying[1]].name,
+                        axis_of(columns[varying[0]]), axis_of(columns[varying[1]]),
                         {{Mark::Coloured, columns_of({inputs(shown, varying[0]), inputs(shown, varying[1]),
                                                       draws(shown, j)})}}});
     }
@@ -179,9 +213,8 @@ Figure sample_figure(const Columns& columns, const Matrix& inputs, const Matrix&
   const bool along_input = varying.size() == 1;
   const Vector x = along_input ? Vector(inputs.col(varying[0]))
                                : Vector::LinSpaced(inputs.rows(), 1, static_cast<double>(inputs.rows()));
-  Indices order = first_indices(x.size());
-  std::ranges::stable_sort(order, {}, [&](Index i) { return x(i); });
-  Panel panel{"", along_input ? columns[varying[0]].name : "query row", target};
+  const Indices order = sorting_order(x);
+  Panel panel{"", along_input ? axis_of(columns[varying[0]]) : "query row", target};
   for (Index j = 0; j < std::min<Index>(draws.cols(), 100); ++j) {
     const Matrix path = columns_of({x(order), draws(order, j)})(thinned(x.size(), kMostPoints), Eigen::all);
     const Mark line = draws.cols() <= 7 ? Mark::Line : Mark::Thin;

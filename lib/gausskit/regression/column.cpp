@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "gausskit/base/dates.hpp"
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/text.hpp"
 
@@ -16,6 +17,11 @@ bool starts_word(char c) {
 bool continues_word(char c) { return starts_word(c) || (c >= '0' && c <= '9') || c == '.'; }
 
 }  // namespace
+
+std::string Column::show(double value) const {
+  if (is_category()) return quote(levels.at(static_cast<size_t>(value)));
+  return kind == ColumnKind::Date ? format_date(value) : fmt::format("{}", value);
+}
 
 Names names_of(const Columns& columns) {
   Names names;
@@ -33,19 +39,6 @@ ColumnScales::ColumnScales(const Matrix& inputs)
     const bool varies = high(c) - low(c) > 1e-15 * std::abs(high(c));
     sd(c) = varies ? std::sqrt((inputs.col(c).array() - mean(c)).square().mean()) : 0;
   }
-}
-
-std::pair<double, Index> gap_quantile(const Vector& values, double share) {
-  std::vector<double> gaps(values.begin(), values.end());
-  std::ranges::sort(gaps);
-  const double least = 1e-12 * (gaps.back() - gaps.front());
-  std::adjacent_difference(gaps.begin(), gaps.end(), gaps.begin());
-  gaps[0] = 0;
-  std::erase_if(gaps, [&](double gap) { return gap <= least; });
-  if (gaps.empty()) return {0, 0};
-  const auto chosen = gaps.begin() + static_cast<Index>(share * static_cast<double>(gaps.size() - 1));
-  std::nth_element(gaps.begin(), chosen, gaps.end());
-  return {*chosen, std::ssize(gaps)};
 }
 
 std::string column_syntax(const std::string& name) {

@@ -6,9 +6,20 @@
 
 namespace gausskit {
 
-/// One input of a regression.
+enum class ColumnKind { Number, Date, Category };
+
+/// An input or target of a regression. A date's value is in days. A category's is the index of its level,
+/// or negative for a level that it does not list.
 struct Column {
   std::string name;
+  ColumnKind kind = ColumnKind::Number;
+  Names levels;
+  /// As parse_date() takes it.
+  std::string date_format;
+
+  bool is_category() const { return kind == ColumnKind::Category; }
+  /// A value as the user would write it.
+  std::string show(double value) const;
 };
 using Columns = std::vector<Column>;
 
@@ -23,9 +34,6 @@ struct ColumnScales {
 
   Vector mean, sd, low, high;
 };
-
-/// A quantile of the gaps between neighbouring distinct values, and how many there are.
-std::pair<double, Index> gap_quantile(const Vector& values, double share);
 
 /// A column name as the kernel and mean languages write it: in double quotes unless it is a plain word.
 std::string column_syntax(const std::string& name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "gausskit/base/statistics.hpp"
 #include "gausskit/base/error.hpp"
 
 namespace gausskit {
@@ -67,7 +68,7 @@ void require_interpolable(const Dataset& data) {
     throw Error(
         "lines {} and {} have the same inputs but {} is {} and {}, so no curve passes through both; "
         "leave out --noise-sd 0 or one of the rows",
-        data.lines[a], data.lines[b], data.target, data.targets(a), data.targets(b));
+        data.lines[a], data.lines[b], data.target.name, data.targets(a), data.targets(b));
   });
 }
 

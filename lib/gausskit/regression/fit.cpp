@@ -6,11 +6,19 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/text.hpp"
 #include "gausskit/regression/copies.hpp"
-#include "gausskit/regression/kernels/blocks.hpp"
+#include "gausskit/regression/inference/classification.hpp"
+#include "gausskit/regression/learning/default_kernel.hpp"
+#include "gausskit/regression/learning/kernel_search.hpp"
+#include "gausskit/regression/learning/noise_learning.hpp"
 #include "gausskit/regression/method_choice.hpp"
+
+#include "gausskit/regression/solving.hpp"
 
 namespace gausskit {
 namespace {
+
+/// On more rows, one round of learning the noise leaves little for a second.
+constexpr Index kMostRowsForSecondRound = 1500;
 
 void warn_of_degenerate_data(const Dataset& data, const Monitor& monitor) {
   if (data.size() == 1) {
@@ -18,13 +26,13 @@ void warn_of_degenerate_data(const Dataset& data, const Monitor& monitor) {
     return;
   }
   if (data.targets.minCoeff() == data.targets.maxCoeff()) {
-    monitor.warn(fmt::format("the target {} is {} in every row", quote(data.target), data.targets(0)));
+    monitor.warn(fmt::format("the target {} is {} in every row", quote(data.target.name), data.target.show(data.targets(0))));
   }
   const ColumnScales scales(data.inputs);
   for (Index c = 0; c < data.inputs.cols(); ++c) {
     if (!scales.is_constant(c)) continue;
     monitor.warn(fmt::format("the input {} is {} in every row, so nothing can be learned about it",
-                             quote(data.columns[c].name), scales.low(c)));
+                             quote(data.columns[c].name), data.columns[c].show(scales.low(c))));
   }
 }
 
@@ -38,138 +46,235 @@ Vector with_variances_scaled(const Candidate& best, double factor) {
   return point;
 }
 
-/// Sets the model's method and hyperparameters. Returns the likelihood of `data` if it stands at them.
-std::unique_ptr<Likelihood> learn(const Observations& data, const FitOptions& options, const Monitor& monitor,
-                                  Fit& result) {
-  Model& model = result.model;
-  const auto use = [&](const MethodChoice& choice) {
-    std::tie(model.method, result.method_reason) = std::tie(choice.method, choice.reason);
-  };
-  const ColumnScales scales(data.inputs);
-  const Kernel outline(options.kernel.value_or(parse_kernel("matern52 + matern12")), model.data.columns,
-                       &scales);
-  const MethodChoice first =
-      options.method ? MethodChoice{options.method, "as asked"} : choose_method(data, outline);
-  use(first);
-  model.method->check(data, outline);
-  const auto switches = [&](const Hyperparameters& found) {
-    const auto better = !options.method && first.method->name() == "vecchia"
-                            ? prefer_inducing_points(data, found)
-                            : std::nullopt;
-    if (better) use(*better);
-    return better.has_value();
-  };
-  Learner learner(data, model.data.columns, *first.method, options, monitor);
-  if (const auto space = options.kernel ? std::optional(learner.space_for(*options.kernel)) : std::nullopt;
-      space && space->size() == 0) {
-    model.hyperparameters = space->at(space->origin());
-    switches(model.hyperparameters);
-    return nullptr;
-  }
-  Candidate best = learner.finish(options.kernel ? learner.explore(*options.kernel) : choose_matern(learner));
-  if (switches(best.hyperparameters())) best = learner.refine(best, *model.method);
-  model.hyperparameters = best.hyperparameters();
-  result.evaluations = learner.evaluations();
-  result.converged = best.ascent.converged;
-  if (!result.converged)
-    monitor.warn("the hyperparameters did not converge; try --restarts or a simpler kernel");
-  if (!learner.scales().flat) {
-    for (const std::string& warning : best.space.bound_warnings(best.ascent.point, model.data.columns))
-      monitor.warn(warning);
-  }
-  // The likelihood at the best β overstates how well p estimated coefficients will predict; restricted
-  // likelihood corrects that by n / (n - p).
-  const auto n = static_cast<double>(data.size());
-  double factor = data.basis.cols() > 1 ? n / (n - static_cast<double>(data.basis.cols())) : 1;
-  if (options.weak_prior && !options.noise_sd && !options.kernel && !learner.scales().flat)
-    factor *= learner.variance_correction(best);
-  if (options.weak_prior && factor != 1) {
-    model.hyperparameters = best.space.at(with_variances_scaled(best, factor));
-    return nullptr;
-  }
-  return model.hyperparameters.jitter_sd > 0 ? nullptr : learner.release_likelihood(best);
+void use_method(Fit& result, const MethodChoice& choice) {
+  result.model.method = result.model.link == TargetLink::Probit ? classifying(choice.method) : choice.method;
+  result.method_reason = choice.reason;
 }
 
-/// Evaluates with the least jitter that works, rising from none in steps of ten in variance.
-void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data,
-                                Hyperparameters& hyperparameters) {
-  const double largest = kernel_diagonal(hyperparameters.kernel, data.inputs).maxCoeff();
-  hyperparameters.jitter_sd = 0;
-  for (int exponent = -15; !likelihood.evaluate(hyperparameters); ++exponent) {
-    if (exponent > -5) throw Error("the covariance is singular for this kernel; give a larger --noise-sd");
-    hyperparameters.jitter_sd = std::sqrt(std::pow(10.0, exponent) * (largest > 0 ? largest : 1));
+void begin_with_method(Fit& result, const std::shared_ptr<const Method>& asked, const Observations& data,
+                       const Kernel& kernel) {
+  result.model.method_is_fixed = asked != nullptr;
+  use_method(result, asked ? MethodChoice{asked, "as asked"}
+                           : choose_method(data, kernel, result.model.link == TargetLink::Probit));
+  result.model.method->check(data, kernel);
+}
+
+bool switch_to_inducing_points(Fit& result, const Observations& data, const Hyperparameters& found) {
+  if (result.model.method_is_fixed || result.model.method->name() != "vecchia") return false;
+  const auto better = prefer_inducing_points(data, found);
+  if (better) use_method(result, *better);
+  return better.has_value();
+}
+
+/// One run of fit(): the kernel and its hyperparameters, then the shape of the noise.
+class Fitter {
+ public:
+  Fitter(Fit& result, const FitOptions& options, const Monitor& monitor)
+      : result_(result), model_(result.model), options_(options), monitor_(monitor), learning_(model_) {}
+
+  void run() {
+    count_rows();
+    if (const auto best = learn_kernel()) {
+      settle(learn_noise(*best));
+    } else {
+      evaluate();
+    }
+    complete(result_, final_rows(), *likelihood_, options_, monitor_);
   }
-}
 
-/// Jitter lets a kernel that is too smooth pass beside the rows, while it claims to pass through them.
-void warn_of_missed_rows(const Model& model, const Conditioning& conditioning, const Monitor& monitor) {
-  const Observations& data = conditioning.observations;
-  const Observations some = random_rows(data, 2000, 0);
-  const Vector fitted =
-      model.method->posterior(data, model.hyperparameters, model.solution, false)->predict(some).mean;
-  const double miss = (fitted - some.targets).cwiseAbs().maxCoeff();
-  if (miss <= 1e-3 * data.targets.cwiseAbs().maxCoeff() + 10 * model.hyperparameters.noise_sd ||
-      data.targets.isZero(0))
-    return;
-  monitor.warn(fmt::format(
-      "this kernel cannot pass through the rows and misses by up to {:.3g}, so its sd is far too small; "
-      "leave out --noise-sd or take a rougher kernel",
-      miss));
-}
+ private:
+  Conditioning& final_rows() { return with_copies_ ? *with_copies_ : learning_; }
 
-/// Spreads the results for the rows conditioned on over all rows; a copy gets its original's.
-Marginals for_every_row(const Marginals& held_out, const Model& model, const Conditioning& conditioning) {
-  Indices places = model.skips_copies ? original_rows(model.data) : conditioning.rows;
-  for (Index& place : places)
-    place = std::ranges::lower_bound(conditioning.rows, place) - conditioning.rows.begin();
-  return {held_out.mean(places) + conditioning.mean.known(model.data.inputs), held_out.variance(places)};
+  void count_rows() {
+    const Index n = model_.data.size();
+    const Index distinct = std::ssize(learning_.rows);
+    const Index coefficients = learning_.mean.basis_size();
+    if (coefficients > 1 && distinct <= coefficients) {
+      throw Error("--mean {} has {} coefficients and there are only {} distinct rows; use --mean constant",
+                  options_.mean, coefficients, distinct);
+    }
+    if (options_.leave_one_out && distinct < 2) throw Error("cross-validation needs at least two distinct rows");
+    if (options_.noise_sd == 0) return;
+    // A few copies mislead only the learning. Many would also shrink the intervals.
+    if (10 * (n - distinct) > n) {
+      monitor_.warn(fmt::format(
+          "{} of {} rows look like copies of others and are not counted; --prior none counts them all",
+          n - distinct, n));
+      return;
+    }
+    model_.skips_copies = false;
+    if (distinct < n) with_copies_.emplace(model_);
+  }
+
+  /// Nothing if every hyperparameter was given.
+  std::optional<Candidate> learn_kernel() {
+    const Observations& data = learning_.observations;
+    const Columns& columns = model_.data.columns;
+    std::optional<KernelExpression> kernel = options_.kernel;
+    if (options_.searches) kernel = search_kernel(data, columns, model_.link == TargetLink::Probit, options_, monitor_);
+    const ColumnScales scales(data.inputs);
+    begin_with_method(result_, options_.method, data,
+                      Kernel(kernel.value_or(default_term("matern52", columns)), columns, &scales));
+    first_method_ = model_.method;
+    Learner& learner = learner_.emplace(data, columns, *first_method_, options_, monitor_);
+    if (const auto space = kernel ? std::optional(learner.space_for(*kernel)) : std::nullopt;
+        space && space->size() == 0) {
+      model_.hyperparameters = space->at(space->origin());
+      switch_to_inducing_points(result_, data, model_.hyperparameters);
+      return std::nullopt;
+    }
+    Candidate best = kernel ? learner.explore(*kernel) : choose_matern(learner, model_.link == TargetLink::Probit);
+    if (options_.searches && data.size() > kMostSearchedRows) best = add_detail(learner, best);
+    best = learner.finish(best);
+    const bool switches = switch_to_inducing_points(result_, data, best.hyperparameters());
+    return switches ? learner.refine(best, *model_.method) : best;
+  }
+
+  /// Alternates between the shape of the noise, from held-out residuals, and the other hyperparameters.
+  Candidate learn_noise(Candidate best) {
+    stand_at(best);
+    if (options_.noise_sd || options_.noise == NoiseChoice::Constant || learner_->scales().flat) return best;
+    const Observations& data = final_rows().observations;
+    Marginals held_out = likelihood_->held_out_cheaply();
+    const auto next_shape = [&](bool needs_evidence) {
+      return learn_noise_shape(data, model_.data.columns, held_out, model_.hyperparameters, needs_evidence);
+    };
+    std::optional<NoiseShape> first = next_shape(options_.noise == NoiseChoice::Auto);
+    if (!first) return best;
+    const Hyperparameters even = model_.hyperparameters;
+    const Marginals before = held_out;
+    Candidate weighed = weigh_rows(*first, best);
+    held_out = likelihood_->held_out_cheaply();
+    const NoiseUse use = options_.noise == NoiseChoice::Varying
+                             ? NoiseUse::Everywhere
+                             : best_use_of_shape(data.targets, before, even.noise_sd * even.noise_sd * (data.noise_shape.array() - 1), held_out);
+    if (use != NoiseUse::Everywhere) {
+      model_.noise_shape->weighs_rows = false;
+      if (use == NoiseUse::Nowhere) model_.noise_shape.reset();
+      final_rows().observations.noise_shape.setOnes();
+      likelihood_->replace_targets(data.targets, data.noise_shape);
+      model_.hyperparameters = even;
+      evaluate();
+      return best;
+    }
+    const auto second = data.size() <= kMostRowsForSecondRound ? next_shape(false) : std::nullopt;
+    return second ? weigh_rows(*second, weighed) : weighed;
+  }
+
+  Candidate weigh_rows(const NoiseShape& shape, Candidate best) {
+    model_.noise_shape = shape;
+    Observations& data = final_rows().observations;
+    data.noise_shape = model_.noise_shape_at(data.inputs, {}, {});
+    if (with_copies_) learning_.observations.noise_shape = data.noise_shape(learning_.rows);
+    best = learner_->refine(best, *model_.method);
+    likelihood_->replace_targets(data.targets, data.noise_shape);
+    stand_at(best);
+    return best;
+  }
+
+  /// Sets the model's hyperparameters, and evaluates the likelihood of all rows there.
+  void stand_at(const Candidate& best) {
+    // The likelihood at the best β overstates how well p estimated coefficients will predict; restricted
+    // likelihood corrects that by n / (n - p).
+    const auto n = static_cast<double>(learning_.rows.size());
+    const auto p = static_cast<double>(learning_.mean.basis_size());
+    double factor = options_.weak_prior && p > 1 ? n / (n - p) : 1;
+    if (options_.weak_prior && !options_.noise_sd && !options_.kernel && !learner_->scales().flat)
+      factor *= learner_->variance_correction(best);
+    model_.hyperparameters = best.space.at(with_variances_scaled(best, factor));
+    auto ready = learner_->release_likelihood(best);
+    // A classifier's sites remember the way that led there.
+    if (ready && factor == 1 && !with_copies_ && model_.hyperparameters.jitter_sd == 0 && model_.link != TargetLink::Probit) {
+      likelihood_ = std::move(ready);
+      return;
+    }
+    ready.reset();
+    evaluate();
+  }
+
+  void evaluate() {
+    const Observations& data = final_rows().observations;
+    if (!likelihood_) likelihood_ = model_.method->likelihood(data, data.size(), options_.seed);
+    likelihood_->adapt(model_.hyperparameters);
+    evaluate_with_least_jitter(*likelihood_, data, model_.hyperparameters);
+    ++result_.evaluations;
+  }
+
+  void settle(const Candidate& best) {
+    result_.evaluations += learner_->evaluations();
+    result_.converged = best.ascent.converged;
+    if (!result_.converged) monitor_.warn("the hyperparameters did not converge; try --restarts or a simpler kernel");
+    if (learner_->scales().flat) return;
+    for (const std::string& warning : best.space.bound_warnings(best.ascent.point, model_.data.columns))
+      monitor_.warn(warning);
+  }
+
+  Fit& result_;
+  Model& model_;
+  const FitOptions& options_;
+  const Monitor& monitor_;
+  /// The rows that hyperparameters are learned on and, if the model counts more, all rows.
+  Conditioning learning_;
+  std::optional<Conditioning> with_copies_;
+  std::shared_ptr<const Method> first_method_;
+  std::optional<Learner> learner_;
+  std::unique_ptr<Likelihood> likelihood_;
+};
+
+void require_positive(const Dataset& data) {
+  Index row = 0;
+  if (data.targets.minCoeff(&row) > 0) return;
+  throw Error("--transform log needs positive targets, but {} is {} in line {}", quote(data.target.name),
+              data.targets(row), data.lines[row]);
 }
 
 }  // namespace
 
-Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
-  Fit result{{.data = std::move(data), .mean = options.mean}};
-  Model& model = result.model;
-  const Index n = model.data.size();
-
-  warn_of_degenerate_data(model.data, monitor);
-  const bool noiseless = options.noise_sd == 0;
-  if (noiseless) require_interpolable(model.data);
-  if (noiseless && options.method && options.method->name() == "sparse")
+void check_fit(const Dataset& data, const FitOptions& options) {
+  const std::string method = options.method ? options.method->name() : "auto";
+  if (options.link == TargetLink::Log) require_positive(data);
+  if (options.noise_sd == 0) require_interpolable(data);
+  if (options.noise_sd == 0 && method == "sparse")
     throw UsageError("--method sparse needs noise; for --noise-sd 0 use --method vecchia");
+  if (options.searches && method == "state-space")
+    throw UsageError("--kernel auto tries terms that --method state-space cannot take; leave --method out");
+  if (options.link != TargetLink::Probit) return;
+  if (!find_name({"constant", "zero"}, options.mean))
+    throw UsageError("a classifier takes --mean constant or zero; for a trend, add linear to --kernel");
+  if (options.noise_sd || !data.noise_column.empty() || options.noise == NoiseChoice::Varying)
+    throw UsageError("{} holds classes, which have no noise sd; leave the noise options out", quote(data.target.name));
+}
 
-  model.skips_copies = noiseless || (options.weak_prior && !options.noise_sd);
-  Conditioning conditioning(model);
-  const Index distinct = std::ssize(conditioning.rows);
-  const Index coefficients = conditioning.mean.basis_size();
-  if (coefficients > 1 && distinct <= coefficients) {
-    throw Error("--mean {} has {} coefficients and there are only {} distinct rows; use --mean constant",
-                options.mean, coefficients, distinct);
-  }
-  if (options.leave_one_out && distinct < 2) throw Error("cross-validation needs at least two distinct rows");
-  std::unique_ptr<Likelihood> likelihood = learn(conditioning.observations, options, monitor, result);
+Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
+  check_fit(data, options);
+  warn_of_degenerate_data(data, monitor);
+  FitOptions settled = options;
+  if (options.link == TargetLink::Probit || !data.noise_column.empty()) settled.noise_sd = 1;
+  Fit result{{.data = std::move(data), .mean = options.mean, .link = options.link}};
+  result.model.skips_copies = settled.noise_sd == 0 || (settled.weak_prior && !settled.noise_sd);
+  Fitter(result, settled, monitor).run();
+  return result;
+}
 
-  // A few copies mislead only the learning. Many would also shrink the intervals.
-  if (!noiseless && 10 * (n - distinct) <= n) {
-    model.skips_copies = false;
-    if (distinct < n) {
-      likelihood.reset();
-      conditioning = Conditioning(model);
-    }
-  } else if (!noiseless) {
-    monitor.warn(fmt::format(
-        "{} of {} rows look like copies of others and are not counted; --prior none counts them all",
-        n - distinct, n));
-  }
-  if (!likelihood) {
-    likelihood = model.method->likelihood(conditioning.observations, n, options.seed);
-    evaluate_with_least_jitter(*likelihood, conditioning.observations, model.hyperparameters);
-    ++result.evaluations;
-  }
-  model.solution = likelihood->solution();
-  if (model.hyperparameters.jitter_sd > 0) warn_of_missed_rows(model, conditioning, monitor);
-  if (options.leave_one_out)
-    result.held_out = for_every_row(likelihood->leave_one_out(), model, conditioning);
+Fit refit(const Model& model, Dataset data, const FitOptions& options, const Monitor& monitor) {
+  if (model.link == TargetLink::Log) require_positive(data);
+  if (model.hyperparameters.noise_sd == 0) require_interpolable(data);
+  Fit result{{.data = std::move(data),
+              .mean = model.mean,
+              .link = model.link,
+              .hyperparameters = model.hyperparameters,
+              .noise_shape = model.noise_shape,
+              .skips_copies = model.skips_copies},
+             1};
+  const Conditioning conditioning(result.model);
+  const Observations& rows = conditioning.observations;
+  const bool keeps_method = !options.method && model.method_is_fixed;
+  begin_with_method(result, keeps_method ? make_method(model.method->name(), model.method->size()) : options.method,
+                    rows, model.hyperparameters.kernel);
+  switch_to_inducing_points(result, rows, model.hyperparameters);
+  const auto likelihood = result.model.method->likelihood(rows, rows.size(), options.seed);
+  evaluate_with_least_jitter(*likelihood, rows, result.model.hyperparameters);
+  complete(result, conditioning, *likelihood, options, monitor);
   return result;
 }
 

@@ -18,19 +18,18 @@ Index polynomial_degree(const std::string& text) { return find_name(kMeanKeyword
 
 }  // namespace
 
-Mean::Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average)
+Mean::Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average, bool of_logarithm)
     : text_(text),
       names_(names_of(columns)),
       degree_(polynomial_degree(text)),
-      centre_(scales.mean),
+      of_logarithm_(of_logarithm), centre_(scales.mean),
       scale_(scales.sd) {
   if (degree_ < 0) {
-    translate_function();
-    return;
-  }
+ translate_function(columns);
+ return; }
   level_ = target_average;
   for (Index c = 0; degree_ > 0 && c < std::ssize(columns); ++c) {
-    if (!scales.is_constant(c)) used_.push_back(c);
+    if (!scales.is_constant(c) && !columns[c].is_category()) used_.push_back(c);
   }
 }
 
@@ -40,11 +39,11 @@ Mean::Mean(const std::string& text, const Columns& columns)
     throw UsageError(
         "--mean {} is estimated from data; a prior takes zero, a number or a function such as '0.25*x^2'",
         text);
-  }
-  translate_function();
+ }
+ translate_function(columns);
 }
 
-void Mean::translate_function() {
+void Mean::translate_function(const Columns& columns) {
   if (find_name(kMeanKeywords, text_)) return;
   for (std::string_view rest = text_; !rest.empty();) {
     const bool in_number =
@@ -59,6 +58,7 @@ void Mean::translate_function() {
     } else if (name == "pi" && !find_name(names_, name)) {
       function_ += name;
     } else if (const auto column = find_name(names_, name)) {
+      if (columns[*column].is_category()) throw Error("mean: {} is a category, not a number", quote(name));
       function_ += fmt::format("v{} ", used_.size());
       used_.push_back(*column);
     } else {
@@ -92,9 +92,9 @@ Vector Mean::known(const MatrixView& inputs) const {
     parser.SetExpr(function_);
     for (Index i = 0; i < inputs.rows(); ++i) {
       for (Index v = 0; v < variables.size(); ++v) variables(v) = inputs(i, used_[v]);
-      values(i) = parser.Eval();
+      values(i) = of_logarithm_ ? std::log(parser.Eval()) : parser.Eval();
       if (std::abs(values(i)) <= limits::magnitude) continue;
-      throw Error("the mean {} is not finite{}", quote(text_),
+      throw Error("the mean {} is not {}{}", quote(text_), of_logarithm_ ? "positive and finite" : "finite",
                   used_.empty() ? "" : fmt::format(" at {} = {}", names_[used_[0]], inputs(i, used_[0])));
     }
     if (parser.GetNumResults() > 1)
@@ -117,7 +117,6 @@ std::string Mean::to_string(const Vector& coefficients) const {
         fmt::format(" {} {}*({} {} {}){}", factor < 0 ? '-' : '+', std::abs(factor), column_syntax(names_[c]),
                     centre_(c) < 0 ? '+' : '-', std::abs(centre_(c)), squared ? "^2" : "");
   }
-  return text;
-}
+ return of_logarithm_ ? "exp(" + text + ")" : text; }
 
 }  // namespace gausskit

@@ -8,8 +8,9 @@ namespace gausskit {
 class Mean {
  public:
   /// `text` is zero, constant, linear, quadratic, or a function of the columns.
-  /// The basis is centred and scaled on the given rows.
-  Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average);
+  /// The basis is centred and scaled on the given rows. If `of_logarithm`, m is the mean of the target's
+  /// logarithm, while a function is still written in the target's units.
+  Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average, bool of_logarithm);
   /// For a prior, which has no rows to estimate from.
   Mean(const std::string& text, const Columns& columns);
 
@@ -22,12 +23,13 @@ class Mean {
   std::string to_string(const Vector& coefficients) const;
 
  private:
-  void translate_function();
+  void translate_function(const Columns& columns);
 
   std::string text_;
   Names names_;
   /// Of the estimated polynomial; -1 where nothing is estimated.
   Index degree_;
+  bool of_logarithm_ = false;
   double level_ = 0;
   /// The columns of the polynomial, or of the function.
   Indices used_;

@@ -17,7 +17,7 @@ constexpr double kLittleUnexplained = 0.02;
 
 }  // namespace
 
-MethodChoice choose_method(const Observations& data, const Kernel& kernel) {
+MethodChoice choose_method(const Observations& data, const Kernel& kernel, bool classifies) {
   if (data.size() <= kMostLearningRows)
     return {exact_method(), fmt::format("at most {} rows", kMostLearningRows)};
   const auto is_sum_of_terms = [](const KernelNode& root) {
@@ -28,6 +28,7 @@ MethodChoice choose_method(const Observations& data, const Kernel& kernel) {
   if (data.inputs.cols() == 1 && has_exact_modes(kernel) && is_sum_of_terms(kernel.root())) {
     return {state_space_method(), "one input and Matérn terms, for which it is exact"};
   }
+  if (classifies) return {sparse_method(std::nullopt), fmt::format("classes in more than {} rows", kMostLearningRows)};
   if (data.size() <= kMostExactRows) {
     return {exact_method(kMostLearningRows), fmt::format("at most {} rows; hyperparameters from {} of them",
                                                          kMostExactRows, kMostLearningRows)};

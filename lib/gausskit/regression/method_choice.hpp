@@ -11,7 +11,7 @@ struct MethodChoice {
 };
 
 /// What --method auto starts with.
-MethodChoice choose_method(const Observations& data, const Kernel& kernel);
+MethodChoice choose_method(const Observations& data, const Kernel& kernel, bool classifies);
 
 /// Once neighbours have found the hyperparameters: inducing points instead, if they would predict better.
 std::optional<MethodChoice> prefer_inducing_points(const Observations& data,

@@ -3,59 +3,93 @@
 #include "gausskit/base/random.hpp"
 #include "gausskit/gaussian/normal.hpp"
 #include "gausskit/regression/inference/prior_draws.hpp"
+#include "gausskit/regression/kernels/input_slope.hpp"
 
 namespace gausskit {
 namespace {
 
 /// From streams of its own, so that the functions are the same with and without it.
-void add_noise(Matrix& draws, double noise_sd, std::uint64_t seed) {
-  if (noise_sd > 0)
-    draws += noise_sd * normal_columns(draws.rows(), draws.cols(), seed, std::uint64_t{1} << 40);
+void add_noise(Matrix& draws, const Vector& sds, std::uint64_t seed) {
+  if (!sds.isZero(0))
+    draws += sds.asDiagonal() * normal_columns(draws.rows(), draws.cols(), seed, std::uint64_t{1} << 40);
 }
 
 }  // namespace
 
-Matrix Prediction::interval(double level) const {
-  const double z = -normal_quantile(0.5 * (1 - level));
-  Matrix ends(mean.size(), 2);
-  ends << mean - z * sd, mean + z * sd;
-  return ends;
-}
-
-Vector Prediction::probability_within(double low, double high) const {
-  return Vector::NullaryExpr(mean.size(), [&](Index i) {
-    if (sd(i) == 0) return low <= mean(i) && mean(i) <= high ? 1.0 : 0.0;
-    return normal_between((low - mean(i)) / sd(i), (high - mean(i)) / sd(i));
-  });
-}
-
 Predictor::Predictor(const Model& model, bool with_sd)
-    : conditioning_(model),
-      noise_sd_(model.hyperparameters.noise_sd),
+    : model_(model),
+      conditioning_(model),
+      scales_(model.data.inputs),
       posterior_(model.method->posterior(conditioning_.observations, model.hyperparameters, model.solution,
                                          with_sd)) {}
 
-Prediction Predictor::predict(const Matrix& inputs) const {
-  const Marginals latent = posterior_->predict(points_at(inputs));
-  return {latent.mean + conditioning_.mean.known(inputs), latent.variance.cwiseSqrt(),
-          (latent.variance.array() + noise_sd_ * noise_sd_).sqrt()};
+Prediction Predictor::predict(const Matrix& inputs, const Vector& noise_sds) const {
+  Marginals latent = posterior_->predict(points_at(inputs));
+  Prediction result{model_.link, latent.mean + conditioning_.mean.known(inputs), std::move(latent.variance)};
+  if (result.latent_variance.size() == 0) return result;
+  const Vector medians =
+      model_.link == TargetLink::Log ? Vector(result.centre.unaryExpr([](double f) { return std::exp(f); })) : Vector();
+  result.noise_variance =
+      std::pow(model_.hyperparameters.noise_sd, 2) * model_.noise_shape_at(inputs, medians, noise_sds);
+  return result;
 }
 
-Matrix Predictor::covariance(const Matrix& inputs) const {
-  return posterior_->joint(points_at(inputs)).covariance;
+Marginals Predictor::slope(const Matrix& inputs, Index column, const Vector& noise_sds) const {
+  // The kernel's part is exact. The mean function, and a variance under a link, take central differences.
+  const double width = scales_.is_constant(column) ? 1 : scales_.sd(column);
+  const double step = 1e-4 * std::min(width, shortest_scale(model_.hyperparameters.kernel, column));
+  Matrix ahead = inputs;
+  Matrix behind = inputs;
+  const Eigen::ArrayXd steps = (1e-15 * inputs.col(column).array().abs()).max(step);
+  ahead.col(column).array() += steps;
+  behind.col(column).array() -= steps;
+  const auto per_step = (ahead - behind).col(column).cwiseInverse().eval();
+  const Mean& mean = conditioning_.mean;
+  Marginals slope =
+      posterior_->predict({inputs, per_step.asDiagonal() * (mean.basis(ahead) - mean.basis(behind)), column});
+  slope.mean += per_step.cwiseProduct(mean.known(ahead) - mean.known(behind));
+  if (model_.link == TargetLink::Identity) return slope;
+
+  const Prediction here = predict(inputs, noise_sds);
+  const Prediction after = predict(ahead, noise_sds);
+  const Prediction before = predict(behind, noise_sds);
+  const Vector means = here.mean();
+  for (Index i = 0; i < inputs.rows(); ++i) {
+    const double scale = here.scale(i);
+    const double widening = per_step(i) * (after.scale(i) - before.scale(i));
+    const bool log = model_.link == TargetLink::Log;
+    const double by_centre = log ? means(i) : normal_pdf(here.centre(i) / scale) / scale;
+    slope.mean(i) = by_centre * (slope.mean(i) + widening * (log ? scale : -here.centre(i) / scale));
+    slope.variance(i) *= by_centre * by_centre;
+  }
+  return slope;
 }
 
-Matrix Predictor::sample(const Matrix& inputs, Index count, bool with_noise, std::uint64_t seed) const {
+Matrix Predictor::covariance(const Matrix& inputs, const Vector& noise_sds) const {
+  Matrix covariance = posterior_->joint(points_at(inputs)).covariance;
+  if (model_.link != TargetLink::Log) return covariance;
+  const Vector means = predict(inputs, noise_sds).mean();
+  return (means * means.transpose()).cwiseProduct(covariance.array().expm1().matrix());
+}
+
+Matrix Predictor::sample(const Matrix& inputs, Index count, bool with_noise, std::uint64_t seed,
+                         const Vector& noise_sds) const {
   Matrix draws = posterior_->sample(points_at(inputs), count, seed);
   draws.colwise() += conditioning_.mean.known(inputs);
-  add_noise(draws, with_noise ? noise_sd_ : 0, seed);
-  return draws;
+  if (model_.link == TargetLink::Identity && !with_noise) return draws;
+  const Vector noise = model_.link == TargetLink::Log && noise_sds.size() > 0
+                           ? predict(inputs, noise_sds).noise_variance
+                           : std::pow(model_.hyperparameters.noise_sd, 2) * model_.noise_shape_at(inputs, {}, noise_sds);
+  if (with_noise) add_noise(draws, noise.cwiseSqrt(), seed);
+  if (model_.link == TargetLink::Log) return (draws.colwise() + (with_noise ? 0 : 0.5) * noise).array().exp();
+  if (model_.link == TargetLink::Identity) return draws;
+  return draws.unaryExpr([&](double g) { return with_noise ? static_cast<double>(g > 0) : normal_cdf(g); });
 }
 
 Matrix sample_prior(const Kernel& kernel, const Mean& mean, double noise_sd, const Matrix& inputs,
                     Index count, std::uint64_t seed) {
   Matrix draws = prior_draws(kernel, inputs, count, seed).colwise() + mean.known(inputs);
-  add_noise(draws, noise_sd, seed);
+  add_noise(draws, Vector::Constant(inputs.rows(), noise_sd), seed);
   return draws;
 }
 

@@ -4,36 +4,32 @@
 
 namespace gausskit {
 
-/// For each query row. The sds are empty where only means were asked for.
-struct Prediction {
-  Vector mean;
-  /// Of the function, and of a new observation.
-  Vector latent_sd, sd;
-
-  /// The ends of the central interval that holds a new observation with probability `level`.
-  Matrix interval(double level) const;
-  /// The probability that a new observation lies between `low` and `high`.
-  Vector probability_within(double low, double high) const;
-};
-
-/// A model made ready to predict. Safe to share between threads.
+/// A model made ready to predict. Safe to share between threads; the model must outlive it.
+/// `noise_sds` are the query's, for a model with known noise; without them its rows count as free of noise.
 class Predictor {
  public:
-  /// Only `with_sd` factorises anything, and only it allows covariance() and sample().
+  /// Only `with_sd` factorises anything. Without it, only a prediction's centres are known.
   explicit Predictor(const Model& model, bool with_sd = true);
   Predictor(const Predictor&) = delete;
 
-  Prediction predict(const Matrix& inputs) const;
-  /// Of the function.
-  Matrix covariance(const Matrix& inputs) const;
+  const Model& model() const { return model_; }
+
+  Prediction predict(const Matrix& inputs, const Vector& noise_sds = {}) const;
+  /// The slope of the mean along a numeric input, in the target's units. Its variance is empty without sds.
+  /// Terms that have no derivative are left out.
+  Marginals slope(const Matrix& inputs, Index column, const Vector& noise_sds = {}) const;
+  /// Of the function, in the target's units.
+  Matrix covariance(const Matrix& inputs, const Vector& noise_sds = {}) const;
   /// Joint draws of the function or of new observations, one per column.
-  Matrix sample(const Matrix& inputs, Index count, bool with_noise, std::uint64_t seed) const;
+  Matrix sample(const Matrix& inputs, Index count, bool with_noise, std::uint64_t seed,
+                const Vector& noise_sds = {}) const;
 
  private:
   Points points_at(const Matrix& inputs) const { return {inputs, conditioning_.mean.basis(inputs)}; }
 
+  const Model& model_;
   Conditioning conditioning_;
-  double noise_sd_;
+  ColumnScales scales_;
   std::unique_ptr<Posterior> posterior_;
 };
 

@@ -5,11 +5,12 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/limits.hpp"
 #include "gausskit/base/text.hpp"
+#include "gausskit/base/dates.hpp"
 #include "gausskit/io/table/writer.hpp"
 
 namespace gausskit {
 
-GridAxis::GridAxis(const std::string& text) {
+GridAxis::GridAxis(const std::string& text, const std::string& date_format) {
   const size_t equals = text.rfind('=');
   const std::string values = equals == std::string::npos ? "" : text.substr(equals + 1);
   name_ = trim(std::string_view(text).substr(0, equals));
@@ -20,27 +21,49 @@ GridAxis::GridAxis(const std::string& text) {
                       quote(text));
   };
   if (name_.empty() || values.empty() || !is_utf8(text)) throw wrong();
-  const Names range = split(values, ':');
-  if (range.size() == 1) {
+  const size_t colon = values.rfind(':');
+  if (colon == std::string::npos || !read_ends(std::string_view(values).substr(0, colon), date_format)) {
     listed_ = split(values, ',');
     count_ = std::ssize(listed_);
+    for (const std::string& value : listed_) {
+      const bool like_a_range = value.find(':') != std::string::npos && value.find_first_of("0123456789+-.") == 0;
+      if (like_a_range && !parse_date_if_clear(value, date_format)) throw wrong();
+    }
     return;
   }
-  if (range.size() != 3) throw wrong();
-  const auto first = parse_number(range[0]);
-  const auto last = parse_number(range[1]);
-  const double count = parse_number(range[2]).value_or(0);
-  if (!first || !last) throw wrong();
+  const double count = parse_number(trim(std::string_view(values).substr(colon + 1))).value_or(0);
   if (count < 1 || count != std::floor(count) || count > limits::grid_points) {
     throw UsageError("--grid {}: the third number is how many values, from 1 to {}, not a step", quote(text),
                      limits::grid_points);
   }
-  first_ = *first;
-  last_ = *last;
   count_ = static_cast<Index>(count);
 }
 
+bool GridAxis::read_ends(std::string_view ends, const std::string& date_format) {
+  // Timestamps have colons of their own, so try each.
+  for (size_t colon = ends.find(':'); colon != std::string_view::npos; colon = ends.find(':', colon + 1)) {
+    for (const bool dates : {true, false}) {
+      const auto read = [&](std::string_view text) {
+        const auto number = parse_number(trim(text));
+        return !dates ? number : number && trim(text).size() < 6 ? std::nullopt : parse_date_if_clear(text, date_format);
+      };
+      const auto first = read(ends.substr(0, colon));
+      const auto last = read(ends.substr(colon + 1));
+      if (!first || !last) continue;
+      std::tie(first_, last_, dates_) = std::tie(*first, *last, dates);
+      zoned_ = ends.substr(0, colon).find_first_of("Z+-", 11) != std::string_view::npos;
+      return true;
+    }
+  }
+  return false;
+}
+
 std::string GridAxis::cell(Index i, const Dialect& dialect) const {
+  if (dates_) {
+    const double step = (last_ - first_) / static_cast<double>(std::max<Index>(count_ - 1, 1));
+    const bool with_time = zoned_ || step != std::round(step);
+    return format_date(first_ + step * static_cast<double>(i), with_time) + (zoned_ ? "Z" : "");
+  }
   std::optional<double> value = first_;
   if (!listed_.empty()) {
     value = parse_number(listed_[i]);
@@ -57,8 +80,8 @@ std::string GridAxis::cell(Index i, const Dialect& dialect) const {
   return CsvText({';', dialect.decimal_comma}).number(*value).take();
 }
 
-Query::Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark) {
-  for (const std::string& grid : grids) axes_.emplace_back(grid);
+Query::Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark, const std::string& date_format) {
+  for (const std::string& grid : grids) axes_.emplace_back(grid, date_format);
   Layout layout{.file = "--grid"};
   if (path) layout = *reader_.emplace(*path, mark).layout();
   for (const GridAxis& axis : axes_) {

@@ -5,10 +5,10 @@
 
 namespace gausskit {
 
-/// One `--grid`: `x=0:10:101` (first, last, count), `x=4` or `station=a,b`.
+/// One `--grid`: `x=0:10:101` (first, last, count), `x=4` or `station=a,b`. The ends may be dates.
 class GridAxis {
  public:
-  explicit GridAxis(const std::string& text);
+  GridAxis(const std::string& text, const std::string& date_format);
 
   const std::string& name() const { return name_; }
   Index size() const { return count_; }
@@ -16,17 +16,20 @@ class GridAxis {
   std::string cell(Index i, const Dialect& dialect) const;
 
  private:
+  bool read_ends(std::string_view ends, const std::string& date_format);
+
   std::string name_;
   Names listed_;
   double first_ = 0;
   double last_ = 0;
   Index count_ = 0;
+  bool dates_ = false, zoned_ = false;
 };
 
 /// The rows to predict at: a table, a lattice, or every row of a table crossed with a lattice.
 class Query {
  public:
-  Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark = DecimalMark::Detect);
+  Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark, const std::string& date_format);
 
   const std::shared_ptr<const Layout>& layout() const { return layout_; }
   /// Throws unless it has these columns.

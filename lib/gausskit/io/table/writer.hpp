@@ -19,6 +19,10 @@ class CsvText {
   CsvText& row(const Table& table, Index row);
   /// In the shortest form that reads back exactly. Throws if it is not finite.
   CsvText& number(double value);
+  /// A number or, unless `levels` is null, the level that it stands for.
+  CsvText& value(double code, const Names* levels) {
+    return levels == nullptr ? number(code) : text((*levels)[static_cast<size_t>(code)]);
+  }
   template <class Values>
   CsvText& numbers(const Values& values) {
     for (Index i = 0; i < values.size(); ++i) number(values(i));

@@ -20,12 +20,22 @@ Marginals predict_in_batches(const Points& points, bool with_variance,
   return all;
 }
 
+Vector prior_variances(const Kernel& kernel, const Points& points) {
+  if (!points.along) return kernel_diagonal(kernel, points.inputs);
+  const PackedPoints packed(points.inputs);
+  InputSlope slope(kernel, *points.along, points.inputs.cols());
+  Vector variances(packed.group_count() * kLanes);
+  for (Index g = 0; g < packed.group_count(); ++g) slope.variance(packed.group(g)).store_aligned(&variances(g * kLanes));
+  return variances.head(points.size());
+}
+
 Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Matrix& centres,
                            const Solution& solution, Matrix* cross) {
   Vector sum = Vector::Zero(points.size());
   for (Index j = 0; j < points.basis.cols(); ++j) sum += solution.coefficients(j) * points.basis.col(j);
   if (cross != nullptr) cross->resize(points.size(), centres.rows());
   KernelStrip strip(kernel, points.inputs);
+  if (points.along) strip.take_slope(*points.along);
   for (Index j = 0; j < centres.rows(); ++j) {
     strip.evaluate(centres, j);
     sum += solution.weights(j) * strip.values();

@@ -14,6 +14,9 @@ constexpr Index kBatch = 192;
 Marginals predict_in_batches(const Points& points, bool with_variance,
                              const std::function<Marginals(const Points&)>& predict);
 
+/// Of what is wanted at the points.
+Vector prior_variances(const Kernel& kernel, const Points& points);
+
 /// basis β + Σⱼ k(x, centreⱼ) weightⱼ. Unless it is null, `cross` gets each k(x, centreⱼ).
 Vector weighted_kernel_sum(const Kernel& kernel, const Points& points, const Matrix& centres,
                            const Solution& solution, Matrix* cross);

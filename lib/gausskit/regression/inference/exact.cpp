@@ -63,6 +63,7 @@ ExactLikelihood::ExactLikelihood(Observations data) : data_(std::move(data)) {
 
 std::optional<double> ExactLikelihood::evaluate(const Hyperparameters& hyperparameters) {
   hyperparameters_ = hyperparameters;
+  inverted_ = false;
   const Index n = data_.size();
   MatrixRef covariance = storage_.topLeftCorner(n, n);
   kernel_lower(hyperparameters.kernel, data_.inputs, covariance);
@@ -84,7 +85,7 @@ std::optional<double> ExactLikelihood::evaluate(const Hyperparameters& hyperpara
 
 MatrixView ExactLikelihood::inverse_factor() {
   const MatrixRef upper = storage_.topRightCorner(data_.size(), data_.size());
-  invert_factor(factor(), upper);
+  if (!std::exchange(inverted_, true)) invert_factor(factor(), upper);
   return upper;
 }
 

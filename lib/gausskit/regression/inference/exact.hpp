@@ -14,6 +14,9 @@ class ExactLikelihood : public Likelihood {
   Slope slope() override;
   Solution solution() override { return solution_; }
   Marginals leave_one_out() override;
+  void replace_targets(const Vector& targets, const Vector& noise_shape) override {
+    std::tie(data_.targets, data_.noise_shape) = std::tie(targets, noise_shape);
+  }
 
   MatrixView factor() const { return storage_.topLeftCorner(data_.size(), data_.size()); }
   /// L⁻¹ H.
@@ -27,6 +30,7 @@ class ExactLikelihood : public Likelihood {
   Hyperparameters hyperparameters_;
   /// L in the lower tiles and, one tile to the right, L⁻ᵀ in the upper ones.
   Matrix storage_;
+  bool inverted_ = false;
   Matrix white_basis_;
   MeanEstimate mean_;
   Solution solution_;

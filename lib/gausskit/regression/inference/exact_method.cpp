@@ -36,7 +36,7 @@ class ExactPosterior : public Posterior {
       if (!fit_) return {weighted_kernel_sum(kernel_, batch, inputs_, solution_, nullptr), {}};
       Matrix white;
       Marginals result{weighted_kernel_sum(kernel_, batch, inputs_, solution_, &white),
-                       kernel_diagonal(kernel_, batch.inputs)};
+                       prior_variances(kernel_, batch)};
       solve_rows(fit_->factor(), white);
       for (Index j = 0; j < white.cols(); ++j) result.variance -= white.col(j).cwiseAbs2();
       result.variance += mean_uncertainty(batch, white).rowwise().squaredNorm();

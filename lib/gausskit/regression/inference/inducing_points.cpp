@@ -13,7 +13,7 @@ InducingPoints choose_inducing_points(const Observations& data, const Hyperparam
   candidates.resize(std::min(data.size(), std::max<Index>(4 * most, 4000)));
   const Matrix inputs = data.inputs(candidates, Eigen::all);
   const Index n = inputs.rows();
-  const double noise = hyperparameters.noise_variances(data).mean();
+  const double noise = 1 / hyperparameters.noise_variances(data).cwiseInverse().mean();
   Vector remaining = kernel_diagonal(hyperparameters.kernel, inputs);
   const double rounding = 1e-12 * remaining.maxCoeff();
   Matrix root(n, std::min(most, n));

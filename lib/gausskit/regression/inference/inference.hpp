@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "gausskit/gaussian/gaussian.hpp"
+#include "gausskit/base/error.hpp"
 #include "gausskit/regression/kernels/kernel.hpp"
 
 /// What every inference method computes, for
@@ -16,9 +17,11 @@ namespace gausskit {
 struct Points {
   Matrix inputs;
   Matrix basis;
+  /// If set, what is wanted is the slope along this input, and `basis` holds the slopes of the basis.
+  std::optional<Index> along;
 
   Index size() const { return inputs.rows(); }
-  Points subset(const Indices& rows) const { return {inputs(rows, Eigen::all), basis(rows, Eigen::all)}; }
+  Points subset(const Indices& rows) const { return {inputs(rows, Eigen::all), basis(rows, Eigen::all), along}; }
 };
 
 struct Observations : Points {
@@ -63,6 +66,8 @@ struct Solution {
   Vector coefficients;
   /// Whatever lets the method predict a mean without factorising again.
   Vector weights;
+  /// Of a classifier: for each row, the mean and variance of the observation that stands in for its label.
+  Matrix sites;
 };
 
 /// Independent Gaussians, one per point. The variances are empty where only means were asked for.
@@ -70,6 +75,8 @@ struct Marginals {
   Vector mean;
   Vector variance;
 };
+
+
 
 /// The likelihood of one set of observations. Each other call refers to the last evaluate().
 class Likelihood {
@@ -88,6 +95,10 @@ class Likelihood {
   virtual double variance_correction() { return 1; }
   /// Each row's target, noise included, given all other rows.
   virtual Marginals leave_one_out() = 0;
+  /// The same or, where that is costly, given only some of them.
+  virtual Marginals held_out_cheaply() { return leave_one_out(); }
+  /// For the next evaluate(), in the order of the observations that it was made from.
+  virtual void replace_targets(const Vector& targets, const Vector& noise_shape) = 0;
 };
 
 /// How a method predicts f at some points: by a linear map of noisy values of f at its anchors.

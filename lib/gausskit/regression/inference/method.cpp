@@ -9,9 +9,10 @@ namespace gausskit {
 Hyperparameters Hyperparameters::shifted(const Vector& shift) const {
   Hyperparameters moved = *this;
   Vector values = kernel.values();
-  for (Index p = 0; p < values.size(); ++p)
-    values(p) = kernel.parameters()[p].type->role == Role::Offset ? values(p) + shift(p)
-                                                                  : values(p) * std::exp(shift(p));
+  for (Index p = 0; p < values.size(); ++p) {
+    const Role role = kernel.parameters()[p].type->role;
+    if (shift(p) != 0) values(p) = from_free_scale(role, to_free_scale(role, values(p)) + shift(p));
+  }
   moved.kernel.set_values(values);
   if (shift.size() > values.size()) moved.noise_sd *= std::exp(shift(values.size()));
   return moved;

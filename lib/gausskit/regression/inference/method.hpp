@@ -46,6 +46,8 @@ std::shared_ptr<const Method> make_method(const std::string& name, std::optional
 Observations random_rows(const Observations& data, Index rows, std::uint64_t seed);
 /// The sizes below `rows`, and `rows` itself unless it is well past the last.
 Indices stages_up_to(Index rows, const Indices& sizes);
+/// Of a solution by the sparse method, among this many rows. Its weights end with theirs.
+Indices inducing_rows(const Solution& solution, Index rows);
 /// Throws unless a loaded solution has this many weights.
 void require_weights(const Solution& solution, Index count);
 

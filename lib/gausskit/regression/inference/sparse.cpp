@@ -170,6 +170,11 @@ class SparseLikelihood : public Likelihood {
     return held_out;
   }
 
+  void replace_targets(const Vector& targets, const Vector& noise_shape) override {
+    values_.rightCols(1) = data_.targets = targets;
+    data_.noise_shape = noise_shape;
+  }
+
   /// Rows of Aᵀ from rows of k(x, Z).
   Matrix whiten(Matrix cross) const { return solved_rows(factor_, std::move(cross)); }
   /// From those, the root of what is not known about the inducing values and β.
@@ -216,11 +221,8 @@ class SparsePosterior : public Posterior {
   SparsePosterior(const Observations& data, const Hyperparameters& hyperparameters, const Solution& solution,
                   bool with_variance)
       : Posterior(hyperparameters.kernel), solution_(solution) {
-    const Index m = solution.weights.size() / 2;
-    const auto listed = solution.weights.head(m).array();
-    require_weights(solution,
-                    m > 0 && (listed >= 0 && listed < static_cast<double>(data.size())).all() ? 2 * m : -1);
-    const Indices rows(listed.begin(), listed.end());
+    const Indices rows = inducing_rows(solution, data.size());
+    const Index m = std::ssize(rows);
     inducing_ = data.inputs(rows, Eigen::all);
     solution_.weights = solution.weights.tail(m);
     if (with_variance && !fit_.emplace(data, m, rows).evaluate(hyperparameters))
@@ -233,7 +235,7 @@ class SparsePosterior : public Posterior {
       const Vector mean = weighted_kernel_sum(kernel_, batch, inducing_, solution_, fit_ ? &cross : nullptr);
       if (!fit_) return {mean, {}};
       const Matrix white = fit_->whiten(std::move(cross));
-      return {mean, kernel_diagonal(kernel_, batch.inputs) - white.rowwise().squaredNorm() +
+      return {mean, prior_variances(kernel_, batch) - white.rowwise().squaredNorm() +
                         fit_->uncertainty_root(white, batch.basis).rowwise().squaredNorm()};
     });
   }
@@ -295,6 +297,13 @@ class SparseMethod : public Method {
 };
 
 }  // namespace
+
+Indices inducing_rows(const Solution& solution, Index rows) {
+  const Index m = solution.weights.size() / 2;
+  const auto listed = solution.weights.head(m).array();
+  require_weights(solution, m > 0 && (listed >= 0 && listed < static_cast<double>(rows)).all() ? 2 * m : -1);
+  return {listed.begin(), listed.end()};
+}
 
 std::shared_ptr<const Method> sparse_method(std::optional<Index> inducing) {
   return std::make_shared<SparseMethod>(inducing);

@@ -20,6 +20,7 @@ KernelStrip::KernelStrip(const Kernel& kernel, const MatrixView& points, bool wi
 
 void KernelStrip::evaluate(const MatrixView& others, Index row) {
   for (Index c = 0; c < others.cols(); ++c) other_[c] = others(row, c);
+  if (slope_) return slope_->covariances(pairs_, values_.data());
   kernel_.evaluate(pairs_, values_.data(), stride_ > 0 ? derivatives_.data() : nullptr);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gausskit/regression/kernels/kernel.hpp"
+#include "gausskit/regression/kernels/input_slope.hpp"
 
 /// Kernel matrices, built from strips: many points against one.
 namespace gausskit {
@@ -10,6 +10,9 @@ class KernelStrip {
  public:
   KernelStrip(const Kernel& kernel, const MatrixView& points, bool with_derivatives = false);
   KernelStrip(const KernelStrip&) = delete;
+
+  /// From now on the values are the covariances of the slope along `column` at its own points.
+  void take_slope(Index column) { slope_.emplace(kernel_, column, std::ssize(other_)); }
 
   /// Evaluates against row `row` of `others`.
   void evaluate(const MatrixView& others, Index row);
@@ -28,6 +31,7 @@ class KernelStrip {
   PackedPoints points_;
   std::vector<Pack> other_, values_, derivatives_;
   std::vector<PackPair> pairs_;
+  std::optional<InputSlope> slope_;
 };
 
 /// out(i, j) = k(left row i, right row j). Serial.

@@ -1,5 +1,6 @@
 #include "gausskit/regression/kernels/embedding.hpp"
 
+#include <algorithm>
 #include <numbers>
 
 namespace gausskit {
@@ -37,6 +38,11 @@ void Embedding::add(const Kernel& kernel, const KernelNode& node, double amplitu
       weights_(*parameter.column) += std::pow(amplitude / value, 2);
     if (role == Role::Slope)
       weights_(*parameter.column) += std::pow(value / amplitude_of(kernel, kernel.root()), 2);
+    // Levels lie round three circles, at steps that keep any two of them about √(2 - 2 correlation) apart.
+    for (const double step : {0.8191725134, 0.6710436067, 0.5497004779}) {
+      if (role == Role::Correlation)
+        circles_.push_back({*parameter.column, 1 / step, amplitude * std::sqrt((1 - value) / 3)});
+    }
     if (role == Role::Period)
       circles_.push_back(
           {*parameter.column, value, amplitude / kernel.values()(p - std::ssize(node.columns))});
@@ -56,12 +62,15 @@ Matrix Embedding::of(const MatrixView& inputs) const {
 }
 
 bool Embedding::resembles(const Embedding& other, const Vector& sds) const {
-  if (!circles_.empty() || !other.circles_.empty()) return false;
-  // Columns that hardly count in either may differ by any factor.
-  const auto shares = [&](const Vector& weights) -> Eigen::ArrayXd {
-    return weights.cwiseProduct(sds).normalized().array() + 0.01;
+  if (!std::ranges::equal(circles_, other.circles_, {}, &Circle::period, &Circle::period)) return false;
+  // Coordinates that hardly count in either may differ by any factor.
+  const auto shares = [&](const Embedding& embedding) -> Eigen::ArrayXd {
+    Vector spreads(sds.size() + std::ssize(circles_));
+    spreads.head(sds.size()) = embedding.weights_.cwiseProduct(sds);
+    for (Index i = 0; i < std::ssize(circles_); ++i) spreads(sds.size() + i) = embedding.circles_[i].radius;
+    return spreads.normalized().array() + 0.01;
   };
-  return (shares(weights_) / shares(other.weights_)).log().abs().maxCoeff() < 0.2;
+  return (shares(*this) / shares(other)).log().abs().maxCoeff() < 0.2;
 }
 
 }  // namespace gausskit

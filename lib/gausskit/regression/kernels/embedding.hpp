@@ -5,7 +5,7 @@
 namespace gausskit {
 
 /// Coordinates in which points are near if the kernel says that their values are alike: each column
-/// over its length, and a circle for each period. Terms count by their amplitudes.
+/// over its length, and circles for periods and levels. Terms count by their amplitudes.
 class Embedding {
  public:
   Embedding(const Kernel& kernel, Index columns);

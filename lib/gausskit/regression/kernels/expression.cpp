@@ -70,16 +70,11 @@ class KernelParser {
 
   KernelExpression chain(KernelOperator op, Index depth) {
     const bool sum = op == KernelOperator::Sum;
-    KernelExpression node{op};
+    std::vector<KernelExpression> parts;
     do {
-      KernelExpression child = sum ? chain(KernelOperator::Product, depth) : factor(depth);
-      if (child.op == op) {
-        std::ranges::move(child.children, std::back_inserter(node.children));
-      } else {
-        node.children.push_back(std::move(child));
-      }
+      parts.push_back(sum ? chain(KernelOperator::Product, depth) : factor(depth));
     } while (accept(sum ? '+' : '*'));
-    return node.children.size() == 1 ? std::move(node.children[0]) : std::move(node);
+    return joined(op, std::move(parts));
   }
 
   KernelExpression factor(Index depth) {
@@ -113,7 +108,7 @@ class KernelParser {
   void argument(KernelExpression& node) {
     Names choices;
     for (const ParameterType& parameter : node.type->parameters) choices.emplace_back(parameter.name);
-    if (node.type->takes_columns) choices.emplace_back("on");
+    if (node.type->domain != Domain::None) choices.emplace_back("on");
     const Index chosen = choose(choices, name("a parameter, as in length=2 or length~2,"),
                                 fmt::format("{} has no parameter", node.type->name));
     const bool is_on = chosen == std::ssize(node.settings);
@@ -142,6 +137,10 @@ class KernelParser {
     result.is_list = parameter.per_column && accept('[');
     result.is_list ? list(']', item) : item();
     for (const double value : result.values) {
+      if (parameter.role == Role::Correlation) {
+        if (value >= 0 && value <= 1) continue;
+        throw UsageError("kernel: correlation must be from 0 to 1, not {}", value);
+      }
       if (parameter.role != Role::Offset && value <= 0) {
         throw UsageError("kernel: {} must be positive, not {}", parameter.name, value);
       }
@@ -158,6 +157,18 @@ class KernelParser {
 };
 
 }  // namespace
+
+KernelExpression joined(KernelOperator op, std::vector<KernelExpression> parts) {
+  KernelExpression node{op};
+  for (KernelExpression& part : parts) {
+    if (part.op == op) {
+      std::ranges::move(part.children, std::back_inserter(node.children));
+    } else {
+      node.children.push_back(std::move(part));
+    }
+  }
+  return node.children.size() == 1 ? std::move(node.children[0]) : std::move(node);
+}
 
 KernelExpression parse_kernel(std::string_view text) { return KernelParser(text).parse(); }
 

@@ -28,6 +28,9 @@ struct KernelExpression {
   std::vector<Setting> settings;
 };
 
+/// The sum or product of the parts, which takes in those of its own kind; one part is itself.
+KernelExpression joined(KernelOperator op, std::vector<KernelExpression> parts);
+
 /// Throws UsageError, with the place and the nearest valid name.
 KernelExpression parse_kernel(std::string_view text);
 

@@ -16,11 +16,24 @@ namespace {
 constexpr Index kPairsPerPass = 32;
 
 Indices term_columns(const KernelExpression& term, const Columns& columns) {
-  if (!term.type->takes_columns) return {};
-  if (!term.on) return first_indices(std::ssize(columns));
+  if (term.type->domain == Domain::None) return {};
+  const bool wants_levels = term.type->domain == Domain::Levels;
+  const auto unfit = [&](Index column) { return columns[column].is_category() != wants_levels; };
   Indices found;
+  if (!term.on) {
+    found = first_indices(std::ssize(columns));
+    std::erase_if(found, unfit);
+    if (!found.empty()) return found;
+    throw Error("kernel: {} has no input to work on; {}", term.type->name,
+                wants_levels ? "name the categories with --categorical" : "categories need the term category");
+  }
   for (const std::string& name : *term.on) {
     const Index column = require_name(names_of(columns), name, "kernel: there is no input");
+    if (unfit(column)) {
+      throw Error("kernel: {} cannot take {}, {}", term.type->name, quote(name),
+                  wants_levels ? "which holds numbers; make it a category with --categorical"
+                               : "which is a category; use the term category for it");
+    }
     if (std::ranges::find(found, column) != found.end()) {
       throw UsageError("kernel: {} stands twice in on=[...]", quote(name));
     }
@@ -43,7 +56,7 @@ bool is_amplitude(const KernelParameter& parameter) {
 std::string format_term(const Kernel& kernel, const KernelNode& term, const Columns& columns,
                         std::optional<int> digits) {
   Names arguments;
-  if (term.type->takes_columns && (columns.size() > 1 || term.columns.empty())) {
+  if (term.type->domain != Domain::None && (columns.size() > 1 || term.columns.empty())) {
     Names on;
     for (const Index column : term.columns) on.push_back(column_syntax(columns[column].name));
     arguments.push_back(fmt::format("on=[{}]", fmt::join(on, ", ")));
@@ -53,13 +66,32 @@ std::string format_term(const Kernel& kernel, const KernelNode& term, const Colu
     for (Index p = term.first; p < term.last; ++p) {
       if (kernel.parameters()[p].type != &type || kernel.parameters()[p].tied) continue;
       const double value = kernel.values()(p);
-      const bool rounded = digits && type.role != Role::Offset;
+      const bool rounded = digits && type.role != Role::Offset && (type.role != Role::Correlation || value < 0.999);
       values.push_back(rounded ? fmt::format("{:.{}g}", value, *digits) : fmt::format("{}", value));
     }
     arguments.push_back(values.size() == 1 ? fmt::format("{}={}", type.name, values[0])
                                            : fmt::format("{}=[{}]", type.name, fmt::join(values, ", ")));
   }
   return fmt::format("{}({})", term.type->name, fmt::join(arguments, ", "));
+}
+
+KernelExpression starts_of(const Kernel& kernel, const KernelNode& node, const Columns& columns) {
+  KernelExpression expression{.op = node.op, .type = node.type};
+  for (const KernelNode& child : node.children) expression.children.push_back(starts_of(kernel, child, columns));
+  if (node.op != KernelOperator::Term) return expression;
+  expression.on.emplace();
+  for (const Index column : node.columns) expression.on->push_back(columns[column].name);
+  expression.settings.resize(node.type->parameters.size());
+  for (Index p = node.first; p < node.last; ++p) {
+    const KernelParameter& parameter = kernel.parameters()[p];
+    Setting& setting = expression.settings[parameter.type - node.type->parameters.data()];
+    const bool learned = parameter.kind == Setting::Kind::Start ||
+                         (parameter.kind == Setting::Kind::LeftOut && parameter.type->role != Role::Offset);
+    setting.kind = learned ? Setting::Kind::Start : Setting::Kind::Fixed;
+    setting.is_list = parameter.type->per_column;
+    setting.values.push_back(kernel.values()(p));
+  }
+  return expression;
 }
 
 std::string format_node(const Kernel& kernel, const KernelNode& node, const Columns& columns,
@@ -108,7 +140,7 @@ void Kernel::bind_term(const KernelExpression& term, const Columns& columns, con
                   counted(std::ssize(written), "column"));
     }
     const bool given = setting.kind != Setting::Kind::LeftOut;
-    const double unset = type.role == Role::Offset ? 0 : 1;
+    const double unset = type.role == Role::Offset || type.role == Role::Correlation ? 0 : 1;
     if (!type.per_column) {
       add_parameter({term.type, &type, std::nullopt, setting.kind, false}, given ? setting.values[0] : unset);
       continue;
@@ -153,6 +185,10 @@ void Kernel::set_values(const Vector& values) {
   reciprocals_ = values.cwiseInverse();
 }
 
+bool Kernel::uses(Index column) const {
+  return std::ranges::any_of(parameters_, [&](const KernelParameter& entry) { return entry.column == column; });
+}
+
 void Kernel::evaluate(std::span<const PackPair> pairs, Pack* values, Pack* derivatives) const {
   for (Index first = 0; first < std::ssize(pairs); first += kPairsPerPass) {
     evaluate_node(root_, pairs.subspan(first, std::min(kPairsPerPass, std::ssize(pairs) - first)),
@@ -184,6 +220,8 @@ void Kernel::evaluate_node(const KernelNode& node, std::span<const PackPair> pai
     }
   }
 }
+
+KernelExpression Kernel::as_starts(const Columns& columns) const { return starts_of(*this, root_, columns); }
 
 std::string Kernel::to_string(const Columns& columns, std::optional<int> digits) const {
   return format_node(*this, root_, columns, digits);

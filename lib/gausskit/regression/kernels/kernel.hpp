@@ -31,7 +31,7 @@ struct KernelNode {
 class Kernel {
  public:
   Kernel() = default;
-  /// Finds the columns. Parameters left out start as 1, and offsets as 0. With `scales`, a term drops
+  /// Finds the columns. Parameters left out start as 1, and offsets and correlations as 0. With `scales`, a term drops
   /// the constant columns about which nothing was fixed, since the data cannot tell how they matter.
   Kernel(const KernelExpression& expression, const Columns& columns, const ColumnScales* scales = nullptr);
 
@@ -41,10 +41,15 @@ class Kernel {
   const Vector& values() const { return values_; }
   void set_values(const Vector& values);
 
+  /// Whether any term takes this column.
+  bool uses(Index column) const;
+
   /// Writes k for each pair to `values` and, unless it is null, parameter_count() derivatives for
   /// each pair to `derivatives`, as TermCall defines them.
   void evaluate(std::span<const PackPair> pairs, Pack* values, Pack* derivatives = nullptr) const;
 
+  /// With every parameter that is not fixed started at its value.
+  KernelExpression as_starts(const Columns& columns) const;
   /// In the kernel language with every parameter fixed; exact unless `digits` is given.
   std::string to_string(const Columns& columns, std::optional<int> digits = std::nullopt) const;
 

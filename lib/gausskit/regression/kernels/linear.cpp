@@ -33,6 +33,6 @@ void evaluate_constant(const TermCall& call) {
 
 const TermType kLinear{
     "linear", {{"sd", Role::Slope, true}, {"offset", Role::Offset, true}}, evaluate_linear};
-const TermType kConstant{"constant", {{"sd", Role::Amplitude, false}}, evaluate_constant, false};
+const TermType kConstant{"constant", {{"sd", Role::Amplitude, false}}, evaluate_constant, Domain::None};
 
 }  // namespace gausskit

@@ -23,8 +23,19 @@ enum class Role {
   Decay,      ///< A length that spans several periods.
   Period,     ///< In units of its column.
   Shape,      ///< A positive number without a unit.
+  Correlation,  ///< From 0 to 1.
   Offset,     ///< A value of its column; the only role that may be negative.
 };
+
+constexpr bool is_distance(Role role) { return role == Role::Length || role == Role::Decay || role == Role::Period; }
+
+/// A value on the unbounded scale that derivatives refer to: an offset itself, the log odds of a
+/// correlation, and otherwise the logarithm.
+double to_free_scale(Role role, double value);
+double from_free_scale(Role role, double free);
+
+/// The columns that a term takes.
+enum class Domain { Numbers, Levels, None };
 
 struct ParameterType {
   std::string_view name;
@@ -40,8 +51,8 @@ struct TermCall {
   const double* parameters;
   const double* reciprocals;
   Pack* values;
-  /// Null, or where the derivatives of pair i go, from i * stride on. Each is with respect to the
-  /// logarithm of the parameter, or to an offset itself.
+  /// Null, or where the derivatives of pair i go, from i * stride on. Each is by the
+  /// parameter on its free scale.
   Pack* derivatives;
   Index stride;
 
@@ -58,11 +69,13 @@ struct TermType {
   /// The first is the amplitude, `sd`.
   std::vector<ParameterType> parameters;
   void (*evaluate)(const TermCall&);
-  bool takes_columns = true;
+  Domain domain = Domain::Numbers;
+  /// Whether its functions have one.
+  bool has_derivative = true;
 };
 
 extern const TermType kRbf, kMatern12, kMatern32, kMatern52, kRationalQuadratic;
-extern const TermType kPeriodic, kLocalPeriodic, kLinear, kConstant;
+extern const TermType kPeriodic, kLocalPeriodic, kLinear, kConstant, kCategory;
 
 const std::vector<const TermType*>& term_types();
 

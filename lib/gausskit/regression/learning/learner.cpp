@@ -20,14 +20,15 @@ constexpr double kLeastLearningNoise = 1e-5;
 }  // namespace
 
 Learner::Learner(const Observations& data, const Columns& columns, const Method& method,
-                 const LearningOptions& options, const Monitor& monitor)
-    : data_(data),
+                 const LearningOptions& options, const Monitor& monitor, std::optional<Index> only_stage) : data_(data),
       columns_(columns),
       method_(&method),
       options_(options),
       monitor_(monitor),
       scales_(data),
-      stages_(method.stages(data)) {}
+      stages_(only_stage ? Indices{*only_stage} : method.stages(data)) {
+  if (only_stage) likelihood_ = method.likelihood(data, *only_stage, options.seed);
+}
 
 void Learner::enter_stage(Index stage) {
   if (likelihood_ && stage == stage_) return;
@@ -69,11 +70,11 @@ Candidate Learner::ascend(const ParameterSpace& space, Vector start, bool with_p
   // More rows can make a start singular that fewer allowed. More noise or less signal cures that.
   for (int attempt = 0; attempt < 12; ++attempt) {
     likelihood_->adapt(space.at(start));
-    if (auto ascent = maximize(objective(space, with_prior), start, tolerance)) {
+    if (auto ascent = maximize(objective(space, with_prior), start, tolerance, most_steps_)) {
       // The lengths have moved, so other neighbours or inducing points may suit them better.
       for (int round = 0; round < 2 && likelihood_->adapt(space.at(ascent->point)); ++round) {
         ascent->ended_at_point = false;
-        if (auto again = maximize(objective(space, with_prior), ascent->point, tolerance)) ascent = again;
+        if (auto again = maximize(objective(space, with_prior), ascent->point, tolerance, most_steps_)) ascent = again;
       }
       return {space, *ascent};
     }
@@ -97,17 +98,26 @@ Candidate Learner::climb(const ParameterSpace& space, const Vector& start) {
   return ascend(space, start, true, kRoughTolerance);
 }
 
-Candidate Learner::best_start(const ParameterSpace& space) {
+double Learner::typical_noise_sd(const Hyperparameters& hyperparameters) const {
+  return std::sqrt(hyperparameters.noise_variances(data_).mean());
+}
+
+std::vector<Vector> Learner::starts_for_last_term(const ParameterSpace& space, const Hyperparameters& before) const {
+  return new_term_starts(space, before.noise_sd, typical_noise_sd(before), data_, scales_);
+}
+
+Ascent Learner::leader_of(const ParameterSpace& space, const std::vector<Vector>& starts) {
   const Objective function = objective(space, true);
-  const auto leader_of = [&](const std::vector<Vector>& family) {
-    Ascent leader{family[0], -std::numeric_limits<double>::infinity()};
-    for (const Vector& point : family) {
-      if (const auto value = function.value(point); value && *value > leader.value) leader = {point, *value};
-    }
-    return leader;
-  };
+  Ascent leader{starts[0], -std::numeric_limits<double>::infinity()};
+  for (const Vector& point : starts) {
+    if (const auto value = function.value(point); value && *value > leader.value) leader = {point, *value};
+  }
+  return leader;
+}
+
+Candidate Learner::best_start(const ParameterSpace& space) {
   std::vector<Ascent> leaders;
-  std::ranges::transform(start_families(space, data_, scales_), std::back_inserter(leaders), leader_of);
+  for (const auto& family : start_families(space, data_, scales_)) leaders.push_back(leader_of(space, family));
   std::ranges::stable_sort(leaders, std::greater(), &Ascent::value);
   const bool periodic =
       std::ranges::any_of(space.variables(), [](const Variable& v) { return v.role == Role::Period; });
@@ -121,7 +131,7 @@ Candidate Learner::best_start(const ParameterSpace& space) {
     if (periodic || leaders[i].value > leaders[0].value - 20) challenge(leaders[i].point);
   }
   if (const auto details = detail_starts(space, best.ascent.point, data_, scales_); !details.empty())
-    challenge(leader_of(details).point);
+    challenge(best_of(space, details));
   return best;
 }
 
@@ -169,6 +179,7 @@ Candidate Learner::refine(const Candidate& candidate, const Method& method) {
   stages_ = method.stages(data_);
   likelihood_.reset();
   enter_stage(std::ssize(stages_) - 1);
+  options_.restarts = 0;
   return finish(candidate);
 }
 

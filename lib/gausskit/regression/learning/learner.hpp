@@ -27,8 +27,10 @@ struct Candidate {
 /// compared cheaply and only the last few steps see every row.
 class Learner {
  public:
-  Learner(const Observations& data, const Columns& columns, const Method& method,
-          const LearningOptions& options, const Monitor& monitor);
+  /// With `only_stage`, there is one stage, of that many rows.
+  Learner(const Observations& data, const Columns& columns, const Method& method, const LearningOptions& options, const Monitor& monitor, std::optional<Index> only_stage = std::nullopt);
+
+  void limit_steps(Index most) { most_steps_ = most; }
 
   const DataScales& scales() const { return scales_; }
   const Columns& columns() const { return columns_; }
@@ -39,6 +41,12 @@ class Learner {
   ParameterSpace space_for(const KernelExpression& kernel) const;
   /// From starts taken from the data, up to the stage on which kernels are compared.
   Candidate explore(const KernelExpression& kernel);
+  /// Of a row, under these hyperparameters.
+  double typical_noise_sd(const Hyperparameters& hyperparameters) const;
+  /// For a kernel whose last summand is new: starts at several sizes and lengths, with the noise of `before`.
+  std::vector<Vector> starts_for_last_term(const ParameterSpace& space, const Hyperparameters& before) const;
+  /// The start with the highest posterior on the current stage.
+  Vector best_of(const ParameterSpace& space, const std::vector<Vector>& starts) { return leader_of(space, starts).point; }
   /// From one start, roughly, on the current stage.
   Candidate climb(const ParameterSpace& space, const Vector& start);
   /// Through the remaining stages and the restarts, to convergence.
@@ -54,6 +62,7 @@ class Learner {
   void enter_stage(Index stage);
   Objective objective(const ParameterSpace& space, bool with_prior);
   Candidate ascend(const ParameterSpace& space, Vector start, bool with_prior, double tolerance);
+  Ascent leader_of(const ParameterSpace& space, const std::vector<Vector>& starts);
   Candidate best_start(const ParameterSpace& space);
   Candidate next_stage(const Candidate& candidate, bool last);
   bool found_nothing(const Candidate& candidate) const;
@@ -65,6 +74,7 @@ class Learner {
   const Monitor& monitor_;
   DataScales scales_;
   Indices stages_;
+  Index most_steps_ = 150;
   Index stage_ = 0;
   Index evaluations_ = 0;
   Index evaluations_in_stage_ = 0;
@@ -72,8 +82,5 @@ class Learner {
   /// Whether that is the method's likelihood for starts.
   bool provisional_ = false;
 };
-
-/// The default kernel: the Matérn that the data prefer, plus a rougher one where they support it.
-Candidate choose_matern(Learner& learner);
 
 }  // namespace gausskit

@@ -8,7 +8,7 @@
 namespace gausskit {
 namespace {
 
-constexpr Index kMostEvaluations = 150;
+
 constexpr double kLargestRadius = 3;
 
 /// (H + λ I)⁻¹ g for the least λ that keeps every component within `radius`.
@@ -53,7 +53,7 @@ void apply_secant(Matrix& curvature, const Vector& step, Vector fall) {
 
 }  // namespace
 
-std::optional<Ascent> maximize(const Objective& objective, const Vector& start, double tolerance) {
+std::optional<Ascent> maximize(const Objective& objective, const Vector& start, double tolerance, Index most_evaluations) {
   const Vector first = start.cwiseMax(objective.lower).cwiseMin(objective.upper);
   const auto first_value = objective.value(first);
   if (!first_value) return std::nullopt;
@@ -63,7 +63,7 @@ std::optional<Ascent> maximize(const Objective& objective, const Vector& start, 
 
   Slope slope = objective.slope(first);
   double radius = 1.5;
-  while (best.evaluations < kMostEvaluations && slope.information.allFinite() && slope.gradient.allFinite()) {
+  while (best.evaluations < most_evaluations && slope.information.allFinite() && slope.gradient.allFinite()) {
     const Vector step = bounded_step(objective, best.point, slope, radius);
     const double length = step.cwiseAbs().maxCoeff();
     const double promised = step.dot(slope.gradient - 0.5 * slope.information * step);

@@ -150,6 +150,9 @@ void ParameterSpace::add_term(const KernelNode& term, double amplitude, double a
         variable.lower = std::log(1e-3);
         variable.upper = std::log(1e4);
         break;
+      case Role::Correlation:
+        variable = {{p}, role, 0.8, 1, 2, -10, 20, started};
+        break;
       case Role::Offset:
         variable = {{p}, role, scales.columns.mean(*entry.column), column_sd, 10, -1e3, 1e3, started};
         break;
@@ -167,6 +170,22 @@ void ParameterSpace::add_term(const KernelNode& term, double amplitude, double a
   }
 }
 
+ParameterSpace ParameterSpace::with_lengths_in_step() const {
+  ParameterSpace smaller = *this;
+  smaller.variables_.clear();
+  for (const Variable& variable : variables_) {
+    if (variable.role != Role::Length || smaller.size() == 0 || smaller.variables_.back().role != Role::Length) {
+      smaller.variables_.push_back(variable);
+      continue;
+    }
+    Variable& shared = smaller.variables_.back();
+    shared.entries.push_back(variable.entries[0]);
+    shared.ratios.conservativeResizeLike(Vector::Ones(std::ssize(shared.entries)));
+    shared.ratios.tail(1).setConstant(variable.typical / shared.typical);
+  }
+  return smaller;
+}
+
 Vector ParameterSpace::lower() const {
   return Vector::NullaryExpr(size(), [&](Index v) { return variables_[v].lower; });
 }
@@ -179,9 +198,8 @@ Hyperparameters ParameterSpace::at(const Vector& point) const {
   Vector values = all_values(base_);
   for (Index v = 0; v < size(); ++v) {
     const Variable& variable = variables_[v];
-    values(variable.entries)
-        .setConstant(variable.role == Role::Offset ? variable.typical + variable.unit * point(v)
-                                                   : variable.typical * std::exp(point(v)));
+    values(variable.entries).setConstant(from_free_scale(variable.role, to_free_scale(variable.role, variable.typical) + variable.unit * point(v)));
+    if (variable.ratios.size() > 0) values(variable.entries).array() *= variable.ratios.array();
   }
   Hyperparameters result = base_;
   result.kernel.set_values(values.head(values.size() - 1));
@@ -194,8 +212,7 @@ Vector ParameterSpace::locate(const Hyperparameters& hyperparameters) const {
   return Vector::NullaryExpr(size(), [&](Index v) {
     const Variable& variable = variables_[v];
     const double value = values(variable.entries[0]);
-    return variable.role == Role::Offset ? (value - variable.typical) / variable.unit
-                                         : std::log(value / variable.typical);
+    return (to_free_scale(variable.role, value) - to_free_scale(variable.role, variable.typical)) / variable.unit;
   });
 }
 
@@ -243,6 +260,7 @@ Names ParameterSpace::bound_warnings(const Vector& point, const Columns& columns
     const KernelParameter& entry = parameter(variable);
     const bool stretches =
         variable.role == Role::Length || variable.role == Role::Decay || variable.role == Role::Shape;
+    if (variable.role == Role::Correlation) continue;
     if (entry.column && (low ? variable.role == Role::Slope : stretches)) continue;
     warnings.push_back(fmt::format(
         "{} of {}{} ended on its {} bound, {:.3g}; another kernel or mean may suit the data better",

@@ -17,7 +17,7 @@ struct DataScales {
   bool flat;
 };
 
-/// One learned number: z = log(value / typical), or (value - typical) / unit for an offset.
+/// One learned number: z = (value - typical) / unit, on the free scale of its role.
 struct Variable {
   /// The entries that it sets, among the kernel's parameters followed by noise_sd.
   Indices entries;
@@ -30,6 +30,8 @@ struct Variable {
   double lower, upper;
   /// Whether the user gave its start.
   bool started;
+  /// Unless empty, each entry is this multiple of the value.
+  Vector ratios;
 };
 
 /// The learned hyperparameters as a vector that does not depend on the units of the data.
@@ -47,6 +49,9 @@ class ParameterSpace {
   }
   Vector lower() const;
   Vector upper() const;
+
+  /// With one variable for the lengths of a term, which keep the ratios of their columns' sds.
+  ParameterSpace with_lengths_in_step() const;
 
   Hyperparameters at(const Vector& point) const;
   Vector locate(const Hyperparameters& hyperparameters) const;

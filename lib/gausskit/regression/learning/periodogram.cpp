@@ -6,7 +6,8 @@
 #include <bit>
 #include <cmath>
 
-#include "gausskit/regression/column.hpp"
+
+#include "gausskit/base/statistics.hpp"
 #include "gausskit/regression/inference/mean_estimate.hpp"
 
 namespace gausskit {
@@ -14,12 +15,6 @@ namespace {
 
 /// Frequencies per cycle over the span.
 constexpr Index kOversampling = 8;
-
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
 
 /// The most cycles over the span that the closer rows can show: uneven times see past their mean
 /// spacing. Positions lie in [0, 1].
@@ -50,7 +45,7 @@ Vector background_power(const Vector& power) {
   for (Index first = 0; first < power.size();) {
     const Index count = std::min(std::max(first, 8 * kOversampling), power.size() - first);
     background.segment(first, count)
-        .setConstant(median_of({power.begin() + first, power.begin() + first + count}));
+        .setConstant(median(power.segment(first, count)));
     first += count;
   }
   return background;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "gausskit/base/random.hpp"
+#include "gausskit/base/statistics.hpp"
 #include "gausskit/regression/learning/periodogram.hpp"
 
 namespace gausskit {
@@ -108,6 +109,26 @@ std::vector<Vector> detail_starts(const ParameterSpace& space, const Vector& bes
     for (Index v = amplitude + 1; is_open(variables[v], Role::Length); ++v) point(v) = -shortening;
     starts.push_back(point);
   }
+  return starts;
+}
+
+std::vector<Vector> new_term_starts(const ParameterSpace& space, double noise_sd, double row_noise_sd,
+                                    const Observations& data, const DataScales& scales) {
+  std::vector<Vector> starts;
+  const std::vector<double> shortenings = shortenings_of(space, data, scales);
+  for (size_t i = 0; i < shortenings.size(); ++i) {
+    // Only a long term can be large and leave the others as they are.
+    for (const double size : {row_noise_sd / scales.spread, i == 0 ? 1.0 : 0.0}) {
+      if (size == 0) continue;
+      Vector& point = starts.emplace_back(with_lengths(space, space.origin(), shortenings[i]));
+      for (Index v = 0; v < space.size(); ++v) {
+        const Variable& variable = space.variables()[v];
+        if (is_open(variable, Role::Amplitude) || is_open(variable, Role::Slope))
+          point(v) = std::log(space.is_noise(variable) ? 0.8 * noise_sd / variable.typical : size);
+      }
+    }
+  }
+  if (starts.empty()) starts.push_back(space.origin());
   return starts;
 }
 

@@ -65,11 +65,11 @@ Modes multiplied(const Modes& left, const Modes& right) {
             "--method state-space cannot take a product of two matern32 or matern52 terms; use --method "
             "vecchia");
       Mode both{a.weight * b.weight, a.damping + b.damping, a.frequency + b.frequency,
-                std::max(a.order, b.order), a.decay + b.decay};
+                std::max(a.order, b.order), a.decay + b.decay, a.roughness + b.roughness};
       if (a.frequency != 0 && b.frequency != 0) {
         both.weight /= 2;
         modes.push_back({a.weight * std::conj(b.weight) / 2.0, both.damping, a.frequency - b.frequency,
-                         both.order, both.decay});
+                         both.order, both.decay, both.roughness});
       }
       modes.push_back(both);
     }
@@ -78,13 +78,13 @@ Modes multiplied(const Modes& left, const Modes& right) {
 }
 
 Modes term_modes(const KernelNode& term, const double* values) {
-  if (term.type == &kLinear || term.type == &kRationalQuadratic) {
+  if (term.type == &kLinear || term.type == &kRationalQuadratic || (term.type == &kCategory && !term.columns.empty())) {
     throw Error("--method state-space cannot take the term {}; use {}--method vecchia", term.type->name,
                 term.type == &kLinear ? "--mean linear, or " : "");
   }
   const double variance = values[0] * values[0];
   if (term.columns.empty()) return {{variance}};
-  if (term.type == &kMatern12) return {{variance, 1 / values[1]}};
+  if (term.type == &kMatern12) return {{variance, 0, 0, 1, 0, 1 / values[1]}};
   if (term.type == &kMatern32) return {{variance, 0, 0, 2, std::sqrt(3) / values[1]}};
   if (term.type == &kMatern52) return {{variance, 0, 0, 3, std::sqrt(5) / values[1]}};
   if (term.type == &kRbf) return multiplied({{variance}}, rbf_modes(values[1]));

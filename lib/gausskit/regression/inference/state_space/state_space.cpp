@@ -7,6 +7,7 @@
 #include "gausskit/gaussian/cholesky.hpp"
 #include "gausskit/regression/inference/mean_estimate.hpp"
 #include "gausskit/regression/inference/method.hpp"
+#include "gausskit/base/statistics.hpp"
 #include "gausskit/regression/inference/state_space/modes.hpp"
 
 namespace gausskit {
@@ -20,10 +21,7 @@ Index time_column(const Observations& data) {
 }
 
 Indices time_order(const Observations& data) {
-  Indices order = first_indices(data.size());
-  const auto time = [&, column = time_column(data)](Index row) { return data.inputs(row, column); };
-  if (!std::ranges::is_sorted(order, {}, time)) std::ranges::stable_sort(order, {}, time);
-  return order;
+  return sorting_order(data.inputs.col(time_column(data)));
 }
 
 std::vector<Mode> modes_that_fit(const Kernel& kernel, const Observations& data) {
@@ -93,14 +91,24 @@ class StateSpaceLikelihood : public Likelihood {
   Marginals leave_one_out() override {
     const auto solved = KalmanSmoother(modes_that_fit(hyperparameters_.kernel, data_))
                             .smooth(times_, hyperparameters_.noise_variances(data_), values_);
-    const Marginals sorted = fit_.mean.leave_one_out(data_.targets, solved.diagonal, solved.values);
-    Marginals held_out = sorted;
-    held_out.mean(order_) = sorted.mean;
-    held_out.variance(order_) = sorted.variance;
-    return held_out;
+    return unsorted(fit_.mean.leave_one_out(data_.targets, solved.diagonal, solved.values));
+  }
+
+  Marginals held_out_cheaply() override { return unsorted({data_.targets - fit_.residuals, fit_.variances}); }
+
+  void replace_targets(const Vector& targets, const Vector& noise_shape) override {
+    values_.rightCols(1) = data_.targets = targets(order_);
+    data_.noise_shape = noise_shape(order_);
   }
 
  private:
+  Marginals unsorted(const Marginals& sorted) const {
+    Marginals result = sorted;
+    result.mean(order_) = sorted.mean;
+    result.variance(order_) = sorted.variance;
+    return result;
+  }
+
   Indices order_;
   Observations data_;
   Vector times_;
@@ -127,7 +135,8 @@ class StateSpacePosterior : public Posterior {
   }
 
   Marginals predict(const Points& points) const override {
-    Marginals result = mean_.complete(smoother_.at(points.inputs.col(column_)), points.basis, coefficients_);
+    const Matrix kriged = smoother_.at(points.inputs.col(column_), points.along.has_value());
+    Marginals result = mean_.complete(points.along.value_or(column_) == column_ ? kriged : Matrix(0 * kriged), points.basis, coefficients_);
     if (!with_variance_) result.variance.resize(0);
     return result;
   }
@@ -166,10 +175,10 @@ class StateSpaceMethod : public Method {
 
   void check(const Observations& data, const Kernel& kernel) const override {
     const Index column = time_column(data);
+    const bool only_one = (ColumnScales(data.inputs).sd.array() > 0).count() <= 1;
     for_each_term(kernel.root(), [&](const KernelNode& term) {
       if (std::ranges::count(term.columns, column) == std::ssize(term.columns) &&
-          (ColumnScales(data.inputs).sd.array() > 0).count() <= 1)
-        return;
+          only_one) return;
       throw Error("--method state-space takes one input, not {}; choose it with -x, or use --method vecchia",
                   data.inputs.cols());
     });

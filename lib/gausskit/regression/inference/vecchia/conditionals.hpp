@@ -38,6 +38,8 @@ struct LocalData {
   const Matrix& inputs;
   const Vector& noise;
   const Matrix& values;
+  /// As in Points.
+  std::optional<Index> along;
 };
 
 /// How many tasks for_each_conditioned() makes.

@@ -102,6 +102,10 @@ void LocalBlock::condition() {
     substitute(first, first + kRows);
   }
   evaluate_row(size_, row(size_), nullptr);
+  if (slope_) {
+    slope_->covariances(std::span(pairs_).first(size_), row(size_));
+    row(size_)[size_] = slope_->variance(pairs_[0].left);
+  }
   for (Index first = size_; first < slope_rows_; first += kRows) substitute(first, size_);
   prior_variance_ = row(size_)[size_];
   variance_ = prior_variance_ - dot(row(size_), row(size_));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gausskit/base/neighbours.hpp"
+#include "gausskit/regression/kernels/input_slope.hpp"
 #include "gausskit/regression/inference/inference.hpp"
 
 namespace gausskit {
@@ -13,6 +14,9 @@ class LocalBlock {
   /// block.
   LocalBlock(const Kernel& kernel, const Matrix& inputs, const Vector& noise, const Matrix& values,
              Index size);
+
+  /// From now on what is predicted is the slope along `column`.
+  void take_slope(Index column) { slope_.emplace(kernel_, column, inputs_.cols()); }
 
   /// There may be fewer neighbours than the block's size.
   void set_lane(Index lane, const MatrixView& points, Index row, std::span<const int> neighbours);
@@ -55,6 +59,7 @@ class LocalBlock {
   Index slope_rows_;
   std::vector<Pack> reciprocals_, weights_, scratch_, derivatives_;
   std::vector<PackPair> pairs_;
+  std::optional<InputSlope> slope_;
   Pack prior_variance_, variance_;
 };
 

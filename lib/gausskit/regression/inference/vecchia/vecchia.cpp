@@ -139,6 +139,18 @@ class VecchiaLikelihood : public Likelihood {
                                    precisions.asDiagonal() * (values_ - by_row.leftCols(values_.cols())));
   }
 
+ void replace_targets(const Vector& targets, const Vector& noise_shape) override {
+    values_.rightCols(1) = data_.targets = targets;
+    data_.noise_shape = noise_shape;
+  }
+
+  Marginals held_out_cheaply() override {
+    Marginals given_earlier{data_.targets, noise_};
+    given_earlier.mean(rows_) -= fit_.residuals;
+    given_earlier.variance(rows_) = fit_.variances;
+    return given_earlier;
+  }
+
  private:
   /// As local_predictions(), for rows given their nearest among all the others.
   Matrix from_others(const NeighbourTree& tree, const Indices& rows, Index neighbours) const {
@@ -185,7 +197,7 @@ class VecchiaPosterior : public Posterior {
     parallel_blocks(points.size(), 256, [&](Index first, Index count) {
       const Matrix inputs = points.inputs.middleRows(first, count);
       const Matrix local =
-          local_predictions({kernel_, data_.inputs, noise_, values_}, inputs, neighbours_of(inputs));
+          local_predictions({kernel_, data_.inputs, noise_, values_, points.along}, inputs, neighbours_of(inputs));
       const Marginals part = mean_.complete(local, points.basis.middleRows(first, count), coefficients_);
       all.mean.segment(first, count) = part.mean;
       if (with_variance_) all.variance.segment(first, count) = part.variance;

@@ -1,0 +1,111 @@
+#include "gausskit/regression/diagnostics.hpp"
+
+#include <algorithm>
+
+#include "gausskit/base/random.hpp"
+#include "gausskit/base/statistics.hpp"
+#include "gausskit/regression/predictor.hpp"
+
+namespace gausskit {
+namespace {
+
+/// In robust sds of the held-out residuals.
+constexpr double kSlipSds = 8;
+
+double robust_sd(const Vector& values) { return 1.4826 * median((values.array() - median(values)).abs()); }
+
+Indices sample_of(Index rows, Index most) {
+  Indices chosen = Random(0).permutation(rows);
+  chosen.resize(std::min(rows, most));
+  return chosen;
+}
+
+}  // namespace
+
+std::vector<Slip> find_slips(const Model& model, const Conditioning& conditioning, Likelihood& likelihood) {
+  const Observations& data = conditioning.observations;
+  if (data.size() < 8) return {};
+  Marginals held_out = likelihood.held_out_cheaply();
+  const Vector sds = held_out.variance.cwiseSqrt();
+  // Without noise, the largest residual may be many sds and still far too small for a slip.
+  const double least = std::max(0.25 * robust_sd(data.targets), 1e-9 * model.data.targets.cwiseAbs().maxCoeff());
+  const auto far_rows = [&] {
+    const Vector residuals = data.targets - held_out.mean;
+    const Vector z = residuals.cwiseQuotient(sds);
+    const double limit = std::max(kSlipSds * robust_sd(z), 2.0);
+    Indices rows = first_indices(data.size());
+    std::erase_if(rows, [&](Index i) { return !(std::abs(z(i)) > limit && std::abs(residuals(i)) > least); });
+    std::ranges::stable_sort(rows, std::greater(), [&](Index i) { return std::abs(z(i)); });
+    return rows;
+  };
+  const Indices suspects = far_rows();
+  if (suspects.empty()) return {};
+  // A slip spoils the predictions of its neighbours too, so predict again without the suspects.
+  Vector noise_shape = data.noise_shape;
+  Hyperparameters doubting = model.hyperparameters;
+  doubting.noise_sd = std::max(doubting.noise_sd, 1e-6 * sds.mean());
+  noise_shape(suspects) = 1e6 * (sds(suspects) / doubting.noise_sd).cwiseAbs2();
+  likelihood.replace_targets(data.targets, noise_shape);
+  if (likelihood.evaluate(doubting)) held_out.mean = likelihood.held_out_cheaply().mean;
+  const Indices rows = far_rows();
+  // Any more are how the data scatter.
+  if (std::ssize(rows) > std::max<Index>(3, data.size() / 50)) return {};
+  const Vector expected = held_out.mean(rows) + conditioning.mean.known(data.inputs(rows, Eigen::all));
+  std::vector<Slip> slips;
+  for (Index i = 0; i < std::ssize(rows); ++i) {
+    const Index row = conditioning.rows[rows[i]];
+    slips.push_back({model.data.lines[row], model.data.targets(row),
+                     model.link == TargetLink::Log ? std::exp(expected(i)) : expected(i)});
+  }
+  return slips;
+}
+
+Indices telltale_inputs(const Dataset& data) {
+  if (data.columns.size() < 2 || data.size() < 20) return {};
+  const Indices rows = sample_of(data.size(), 2000);
+  const Vector ranks = fractional_ranks(data.targets(rows));
+  const double variance = (ranks.array() - 0.5).square().mean();
+  Indices telltale;
+  for (Index c = 0; c < data.inputs.cols(); ++c) {
+    // Half the mean square step between neighbours along the input is the variance that it leaves.
+    const Vector values = data.inputs(rows, c);
+    const Indices order = sorting_order(values);
+    double sum = 0;
+    double largest = 0;
+    double steps = 0;
+    for (Index i = 1; i < values.size(); ++i) {
+      if (data.columns[c].is_category() && values(order[i]) != values(order[i - 1])) continue;
+      const double square = std::pow(ranks(order[i]) - ranks(order[i - 1]), 2);
+      sum += square;
+      largest = std::max(largest, square);
+      steps += 1;
+    }
+    const double allowed = (0.002 + 6 / (steps * steps)) * variance;  // Ranks themselves step by 1 / n.
+    // Two classes need one step between them.
+    if (2 * steps >= static_cast<double>(values.size()) && 0.5 * (sum - largest) < allowed * steps) telltale.push_back(c);
+  }
+  return telltale;
+}
+
+Vector input_importance(const Model& model) {
+  const Dataset& data = model.data;
+  std::optional<Model> lighter;
+  if (model.method->name() == "vecchia") {
+    lighter = {.data = data.subset(sample_of(data.size(), 20'000)), .mean = model.mean, .link = model.link,
+               .method = vecchia_method(5), .hyperparameters = model.hyperparameters,
+               .noise_shape = model.noise_shape, .solution = model.solution};
+  }
+  const Predictor predictor(lighter ? *lighter : model, false);
+  const Matrix inputs = data.inputs(sample_of(data.size(), 384), Eigen::all);
+  const Vector base = predictor.predict(inputs).centre;
+  const double variance = (base.array() - base.mean()).square().mean();
+  Vector shares = Vector::Zero(inputs.cols());
+  for (Index c = 0; c < inputs.cols() && variance > 0; ++c) {
+    Matrix shuffled = inputs;
+    shuffled.col(c) = inputs(Random(1).permutation(inputs.rows()), c);
+    shares(c) = std::min(1.0, 0.5 * (predictor.predict(shuffled).centre - base).array().square().mean() / variance);
+  }
+  return shares;
+}
+
+}  // namespace gausskit
