@@ -242,7 +242,7 @@ int main(int argc, char** argv) {
   Session session(
       "gp-fit", "Fits a Gaussian process to a table and writes the model as JSON.",
       "  gp-fit data/stops.csv -y error_m -o model.json\n"
-      "  gp-fit data/stops.csv -y error_m -x speed_mps,gradient_permille --cv 10 --plot fit.png -o "
+      "  gp-fit data/stops.csv -y error_m -x speed_mps,station --cv 3 --plot fit.png -o "
       "small.json\n"
       "  gp-fit data/stops.csv -y error_m --kernel 'rbf + linear(on=[load_t])' --mean zero -o custom.json");
   FitRequest request;

@@ -11,6 +11,7 @@ import exact
 import imitation
 import large
 import planning
+import records
 from harness import Bench, describe_machine
 
 SUITES = {
@@ -20,6 +21,8 @@ SUITES = {
     "large": large.tables,
     "series": large.series,
     "scale": large.scale,
+    "classes": records.classes,
+    "features": records.features,
     "motions": imitation.accuracy,
     "em": imitation.speed,
     "planning": planning.run_suite,

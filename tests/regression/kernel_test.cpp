@@ -9,8 +9,8 @@ namespace {
 /// Every term, and sums and products of them.
 Names every_kernel() {
   Names texts = {"rbf * periodic(on=[b]) + linear", "(matern32 + constant) * linear(on=[a]) * rq"};
-  for (const TermType* type : term_types()) texts.emplace_back(type == &kCategory ? "category(correlation=0.3)" : type->name);
-  texts.emplace_back("matern52 * category(correlation=0.4)");
+  for (const TermType* type : term_types()) texts.emplace_back(type == &kCategory ? "category(correlation=[0.3, 0.9])" : type->name);
+  texts.emplace_back("matern52 * category(on=[d], correlation=0.4)");
   return texts;
 }
 

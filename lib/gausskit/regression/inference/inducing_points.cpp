@@ -10,7 +10,9 @@ InducingPoints choose_inducing_points(const Observations& data, const Hyperparam
                                       Index most, double enough, bool give_up) {
   // A pivoted Cholesky factorisation, one kernel column at a time (Burt, Rasmussen and van der Wilk, 2020).
   Indices candidates = Random(0).permutation(data.size());
-  candidates.resize(std::min(data.size(), std::max<Index>(4 * most, 4000)));
+  const Index eligible = std::min(data.size(), std::max<Index>(4 * most, 4000));
+  // Further rows, which are never taken, show what is left of outlying rows that were no candidates.
+  candidates.resize(std::min(data.size(), eligible + 2000));
   const Matrix inputs = data.inputs(candidates, Eigen::all);
   const Index n = inputs.rows();
   const double noise = 1 / hyperparameters.noise_variances(data).cwiseInverse().mean();
@@ -20,7 +22,7 @@ InducingPoints choose_inducing_points(const Observations& data, const Hyperparam
   KernelStrip strip(hyperparameters.kernel, inputs);
   InducingPoints chosen{{}, HUGE_VAL};
   for (Index k = 0, pivot = 0;
-       k < root.cols() && chosen.unexplained > enough && (remaining.maxCoeff(&pivot) > rounding || k == 0);
+       k < root.cols() && chosen.unexplained > enough && (remaining.head(eligible).maxCoeff(&pivot) > rounding || k == 0);
        ++k) {
     strip.evaluate(inputs, pivot);
     const Vector earlier = root.row(pivot).head(k);
@@ -31,7 +33,8 @@ InducingPoints choose_inducing_points(const Observations& data, const Hyperparam
     });
     remaining = (remaining - root.col(k).cwiseAbs2()).cwiseMax(0);
     chosen.rows.push_back(candidates[pivot]);
-    chosen.unexplained = remaining.mean() / noise;
+    const double outside = n > eligible ? remaining.tail(n - eligible).mean() : 0;
+    chosen.unexplained = std::lerp(outside, remaining.head(eligible).mean(), static_cast<double>(eligible) / static_cast<double>(data.size())) / noise;
     // Even a very smooth kernel's remainder seldom falls faster than the third power of the count.
     if (give_up && k >= 100 &&
         chosen.unexplained * std::pow(static_cast<double>(k) / static_cast<double>(most), 3) > enough)

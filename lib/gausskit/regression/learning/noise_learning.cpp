@@ -195,7 +195,7 @@ NoiseUse best_use_of_shape(const Vector& targets, const Marginals& even, const V
   const Errors after{(targets - weighed.mean).array().square(), weighed.variance};
   // Where large residuals are detail that the kernel misses, giving their rows less weight misses more.
   const double loss = std::log((after.squares / before.variances).sum() / before.standard_squares().sum());
-  const bool hurts = loss > 0.02 && (only_new.surprises() - after.surprises()).mean() < 0.05 + loss;
+  const bool hurts = loss > 0 && (only_new.surprises() - after.surprises()).mean() < 0.05 + loss;
   if (!hurts && is_clearly_better(after, before)) return NoiseUse::Everywhere;
   return is_clearly_better(only_new, before) ? NoiseUse::NewRows : NoiseUse::Nowhere;
 }
