@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(plumbing REQUIRED IMPORTED_TARGET muparser libutf8proc tinyxml2)
+pkg_check_modules(plumbing REQUIRED IMPORTED_TARGET muparser libutf8proc tinyxml2 assimp yaml-cpp)
 # Debian's xsimd package file asks for a library that it does not install.
 find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED)
 find_path(FCCP_INCLUDE_DIR libfccp/csv.h REQUIRED)

@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 1
 build_packages=(
   g++ make cmake pkg-config gnuplot-nox python3
   libeigen3-dev libxsimd-dev libcli11-dev nlohmann-json3-dev libfccp-dev libfmt-dev
-  libmuparser-dev libutf8proc-dev libtinyxml2-dev
+  libmuparser-dev libutf8proc-dev libtinyxml2-dev libassimp-dev libyaml-cpp-dev
 )
 
 # Installs the Debian packages that are missing. Elsewhere it names them and lets the build try.

@@ -131,6 +131,14 @@ void Session::begin(std::vector<Path> inputs, const std::vector<Path>& extra_out
   }
 }
 
+void Session::protect(const Names& inputs) const {
+  for (const auto& output : outputs_) {
+    const auto identity = file_identity(output.first, STDOUT_FILENO);
+    if (identity && std::ranges::any_of(inputs, [&](const std::string& input) { return file_identity(input, STDIN_FILENO) == identity; }))
+      throw UsageError("the output {} is also an input; write to another file", output.first);
+  }
+}
+
 Output* Session::opened(const Path& path) {
   const auto found = std::ranges::find_if(outputs_, [&](const auto& entry) { return entry.first == path; });
   return found == outputs_.end() ? nullptr : &found->second;

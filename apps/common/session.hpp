@@ -30,6 +30,9 @@ class Session {
   /// The result, and only it, may replace the input `updated`.
   void begin(std::vector<Path> inputs, const std::vector<Path>& extra_outputs = {}, const Path& updated = {});
 
+  /// The same check for inputs that others name.
+  void protect(const Names& inputs) const;
+
   Output& result() { return *opened(result_path_); }
   /// One of begin()'s extra outputs; null if it has no path.
   Output* opened(const Path& path);

@@ -40,7 +40,7 @@ TEST_CASE("a shape's normal is the gradient of its distance, inside and out") {
   for (const Obstacle& obstacle : every_shape(random)) {
     const Shape shape(obstacle, 0);
     const auto at = [&](const Vector& p) {
-      return shape.separation({float(p(0)), float(p(1)), float(p(2))});
+      return shape.separation(broadcast(p), 1e9F);
     };
     for (const Vector3d& local : {Vector3d(0.03, -0.01, 0.01), Vector3d(0.01, 0.02, -0.19),
                                   Vector3d(-0.4, 0.3, 0.5), Vector3d(0.02, -0.5, 0.01)}) {
@@ -73,11 +73,11 @@ TEST_CASE("the gradient of every cost matches finite differences") {
   for (const Index order : {2, 3}) {
     const GpTrajectory at{order, 0.5 * random.normals(3 * order, 4)};
     CollisionCost collisions(collider, at, 0.5, 1);
-    collisions.watch(1.23);
+    collisions.add_check(1.23);
     LimitCost limits(Vector::Constant(3, -0.2), Vector::Constant(3, 0.1), Vector::Constant(3, 0.2), 5);
     for (const std::vector<Cost*>& costs : {std::vector<Cost*>{}, {&limits}, {&collisions}}) {
       const Solver solver(SolverKind::Gpmp2, at, costs.empty() ? 1 : 1e6, costs);
-      Linearization sum(at);
+      Linearization sum(at, false);
       const auto cost = [&](const Vector& inner) {
         GpTrajectory moved = at;
         moved.states.middleCols(1, 2).reshaped() = inner;

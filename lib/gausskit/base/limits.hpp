@@ -20,6 +20,12 @@ constexpr Index reproduction_steps = 1'000'000;
 constexpr Index robot_links = 2'000;
 constexpr Index planned_joints = 100;
 constexpr Index obstacles = 100'000;
+/// Triangles, points or cells of one shape. Their numbers must be exact in single precision.
+constexpr Index shape_items = 10'000'000;
+constexpr Index mesh_bytes = 1'000'000'000;
+constexpr Index yaml_bytes = 1'000'000;
+constexpr Index solid_spheres = 300'000;
+constexpr Index trajectory_samples = 100'000;
 constexpr Index trajectory_rows = 10'000'000;
 /// Collisions are computed in single precision.
 constexpr double coordinate = 1e6;

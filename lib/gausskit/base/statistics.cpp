@@ -41,6 +41,12 @@ Vector fractional_ranks(const Vector& values) {
   return ranks;
 }
 
+std::pair<Index, double> locate_time(const Eigen::Ref<const Vector>& times, double time) {
+  const Index before = std::upper_bound(times.begin() + 1, times.end() - 1, time) - times.begin() - 1;
+  const double span = times(before + 1) - times(before);
+  return {before, span > 0 ? std::clamp((time - times(before)) / span, 0.0, 1.0) : 1.0};
+}
+
 Indices thinned(Index count, Index most) {
   Indices kept(std::min(count, most));
   for (Index i = 0; i < std::ssize(kept); ++i)

@@ -17,6 +17,9 @@ Indices sorting_order(const Vector& values);
 /// Each value's rank, scaled to lie between 0 and 1; ties share their average.
 Vector fractional_ranks(const Vector& values);
 
+/// Where `time` lies among rising `times`: the index before it, and the share of the way to the next.
+std::pair<Index, double> locate_time(const Eigen::Ref<const Vector>& times, double time);
+
 /// At most `most` evenly spread indices below `count`.
 Indices thinned(Index count, Index most);
 

@@ -69,6 +69,17 @@ void BlockTridiagonal::solve(MatrixRef x) {
       subtract_columns(&work_(0, i), stride, &panels_(0, i * size_ + j), &value, 1, stride);
     }
   }
+  substitute_back(x);
+}
+
+void BlockTridiagonal::colour(MatrixRef x) {
+  work_.setZero();
+  work_.topLeftCorner(size_, blocks_) = x.cwiseQuotient(reciprocals_.reshaped(size_, blocks_));
+  substitute_back(x);
+}
+
+void BlockTridiagonal::substitute_back(MatrixRef x) {
+  const Index stride = panels_.rows();
   for (Index i = blocks_ - 1; i >= 0; --i) {
     for (Index j = size_ - 1; j >= 0; --j) {
       const double reciprocal = reciprocals_(i * size_ + j);

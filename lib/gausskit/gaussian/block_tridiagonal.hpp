@@ -26,8 +26,13 @@ class BlockTridiagonal {
   bool factorize();
   /// After factorize(): x <- A⁻¹ x, where column i of x belongs to block i.
   void solve(MatrixRef x);
+  /// After factorize(): x <- L⁻ᵀ x, which turns standard normals into a draw with this precision.
+  void colour(MatrixRef x);
 
  private:
+  /// L⁻ᵀ of work_, whose entries are still to be divided by the diagonal of L.
+  void substitute_back(MatrixRef x);
+
   Index blocks_, size_, padded_;
   /// Each diagonal block above the block below it, both padded with zero rows to whole SIMD packs.
   /// A factor keeps 0 on and above its diagonal, and the diagonal's reciprocals apart.

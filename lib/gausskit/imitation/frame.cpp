@@ -26,11 +26,6 @@ Matrix3d nearest_orthogonal(const Matrix3d& m, Index dimensions, double determin
 Pose::Pose(const Matrix3d& linear, Vector3d origin, Index dimensions)
     : a(linear), b(std::move(origin)), rotation(nearest_orthogonal(linear, dimensions, 1)) {}
 
-std::pair<Index, double> locate_time(const Eigen::Ref<const Vector>& times, double time) {
-  const Index before = std::upper_bound(times.begin() + 1, times.end() - 1, time) - times.begin() - 1;
-  const double span = times(before + 1) - times(before);
-  return {before, span > 0 ? std::clamp((time - times(before)) / span, 0.0, 1.0) : 1.0};
-}
 
 Pose Frame::at(double time) const {
   if (!moves()) return poses[0];

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gausskit/base/statistics.hpp"
 #include "gausskit/base/rotation.hpp"
 
 namespace gausskit {
@@ -43,8 +44,5 @@ struct Situation {
 /// The situation's frames in the order of `names`. Throws if one is missing, unknown or of another dimension.
 std::vector<Frame> match_frames(const Situation& situation, const Names& names, Index dimensions,
                                 std::string_view kind);
-
-/// Where `time` lies among rising `times`: the index before it, and the share of the way to the next.
-std::pair<Index, double> locate_time(const Eigen::Ref<const Vector>& times, double time);
 
 }  // namespace gausskit

@@ -5,74 +5,11 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/limits.hpp"
 #include "gausskit/base/text.hpp"
-#include "gausskit/io/frames_file.hpp"
+#include "gausskit/io/obstacle_json.hpp"
 #include "gausskit/io/input.hpp"
 
 namespace gausskit {
 namespace {
-
-Vector coordinates(const JsonView& view, std::optional<Index> size = std::nullopt) {
-  Vector values = view.vector(size);
-  if ((values.array().abs() > limits::coordinate).any())
-    view.fail(fmt::format("a value is beyond the limit of {}", limits::coordinate));
-  return values;
-}
-
-double non_negative(const JsonView& view) {
-  const double value = view.number();
-  if (value < 0 || value > limits::coordinate)
-    view.fail(fmt::format("{} must be from 0 to {}", value, limits::coordinate));
-  return value;
-}
-
-double positive(const JsonView& view) {
-  if (view.number() < 1e-9) view.fail(fmt::format("{} must be positive", view.number()));
-  return view.number();
-}
-
-/// Three numbers, or in a flat problem two, with `z` for the third.
-Vector3d spatial(const JsonView& view, bool flat, double z) {
-  const Vector values = coordinates(view, flat && view.elements().size() == 2 ? 2 : 3);
-  return {values(0), values(1), values.size() == 3 ? values(2) : z};
-}
-
-Obstacle read_obstacle(const JsonView& view, Index number, bool flat) {
-  static const Names types = {"box", "sphere", "cylinder", "capsule"};
-  static const std::array<Names, 4> keys = [] {
-    std::array<Names, 4> all = {Names{"size"}, {"radius"}, {"radius", "length"}, {"radius", "length"}};
-    for (Names& own : all)
-      own.insert(own.end(), {"type", "name", "position", "angle", "quaternion_xyzw", "quaternion_wxyz"});
-    return all;
-  }();
-  const std::string& written = view["type"].text();
-  const auto type = find_name(types, written);
-  if (!type)
-    view["type"].fail(fmt::format("unknown type {}; {}", quote(written), suggest_name(types, written)));
-  view.allow_keys(keys[*type]);
-  const std::string& kind = types[*type];
-  const auto name = view.find("name");
-  Obstacle obstacle{
-      name ? "obstacle " + quote(name->text()) : fmt::format("obstacles[{}], a {}", number, kind),
-      kind == "cylinder"};
-  obstacle.pose.translation() = spatial(view["position"], flat, 0);
-  if (const auto quaternion = read_quaternion(view)) obstacle.pose.linear() = quaternion->matrix();
-  if (const auto angle = view.find("angle"))
-    obstacle.pose.linear() = Eigen::AngleAxisd(angle->number(), Vector3d::UnitZ()) * obstacle.pose.linear();
-  if (kind == "box") {
-    obstacle.half = 0.5 * spatial(view["size"], flat, 2 * kEndless);
-    if (obstacle.half.minCoeff() < 0) view["size"].fail("a size is negative");
-    return obstacle;
-  }
-  const double radius = non_negative(view["radius"]);
-  if (kind != "sphere")
-    obstacle.half.z() = flat && !view.find("length") ? kEndless : 0.5 * non_negative(view["length"]);
-  if (obstacle.cylinder) {
-    obstacle.half.head<2>().setConstant(radius);
-  } else {
-    obstacle.rounding = radius;
-  }
-  return obstacle;
-}
 
 /// The least and greatest corner, from {"min", "max"}, a [low, high] per axis, or the two corners.
 Matrix read_bounds(const JsonView& view, const Vector& start) {
@@ -80,7 +17,7 @@ Matrix read_bounds(const JsonView& view, const Vector& start) {
   Matrix bounds(d, 2);
   if (view.value().is_object()) {
     view.allow_keys({"min", "max"});
-    bounds << coordinates(view["min"], d), coordinates(view["max"], d);
+    bounds << json_coordinates(view["min"], d), json_coordinates(view["max"], d);
   } else if (d == 3 && view.elements().size() == 2) {
     bounds = view.matrix(2, d).transpose();
   } else {
@@ -98,11 +35,11 @@ Matrix read_bounds(const JsonView& view, const Vector& start) {
 }
 
 Robot read_ball(const JsonView& view) {
-  const Vector start = coordinates(view["start"]);
+  const Vector start = json_coordinates(view[view.find("start") || !view.find("goal") ? "start" : "goal"]);
   if (start.size() != 2 && start.size() != 3)
     view["start"].fail(
         fmt::format("{}, but a ball has 2 or 3; for a robot, give --robot", counted(start.size(), "number")));
-  const double radius = view.find("radius") ? non_negative(view["radius"]) : 0;
+  const double radius = view.find("radius") ? json_length(view["radius"]) : 0;
   Robot ball = ball_robot(start.size(), radius);
   if (!view.find("bounds")) return ball;
   const Matrix bounds = read_bounds(view["bounds"], start);
@@ -127,73 +64,174 @@ Index joint_place(const JsonView& view, const Names& names, const std::string& n
 void read_joint_limits(const std::optional<JsonView>& view, const Names& joints, Vector& limits) {
   if (!view) return;
   if (view->value().is_number()) {
-    limits.setConstant(positive(*view));
+    limits.setConstant(json_positive(*view));
   } else if (view->value().is_object()) {
     for (const auto& [name, value] : view->members())
-      limits(joint_place(*view, joints, name)) = positive(value);
+      limits(joint_place(*view, joints, name)) = json_positive(value);
   } else {
     view->vector(limits.size());
-    std::ranges::transform(view->elements(), limits.begin(), positive);
+    std::ranges::transform(view->elements(), limits.begin(), json_positive);
   }
+}
+
+/// Of a ball, the last.
+Index link_named(const Robot& robot, const std::string& name) {
+  Names names;
+  for (auto link = robot.links.rbegin(); link != robot.links.rend(); ++link) names.push_back(link->name);
+  return std::ssize(names) - 1 - require_name(names, name, "the robot has no link");
+}
+
+Index link_named(const Robot& robot, const JsonView& name) {
+  const std::string& text = name.text();
+  try {
+    return link_named(robot, text);
+  } catch (const Error& error) {
+    name.fail(error.what());
+  }
+}
+
+Chain::Mount tool_on(const JsonView& view, const Problem& problem, Index link, const Isometry3d& offset) {
+  const Robot& robot = problem.levels->robot();
+  Chain::Mount tool = problem.chain().mounts[link];
+  const std::string name = quote(robot.links[link].name);
+  if (tool.unset)
+    view.fail(fmt::format("the joint {} moves the link {} and has no value; add it to joints or to fixed_joints", quote(robot.links[*tool.unset].joint.name), name));
+  if (tool.movers.empty()) view.fail(fmt::format("no planned joint moves the link {}", name));
+  tool.pose = tool.pose * offset;
+  return tool;
+}
+
+PoseGoal read_goal_pose(const JsonView& view, const Problem& problem) {
+  view.allow_keys({"link", "position", "angle", "quaternion_xyzw", "quaternion_wxyz", "offset"});
+  const Isometry3d offset(Eigen::Translation3d(view.find("offset") ? json_point(view["offset"], true, 0) : Vector3d::Zero()));
+  return {tool_on(view, problem, link_named(problem.levels->robot(), view["link"]), offset),
+          {json_point(view["position"], true, 0), json_orientation(view), view["position"].elements().size() == 2}};
+}
+
+std::vector<KeptDirection> read_kept(const JsonView& view, const Problem& problem) {
+  view.allow_keys({"link", "tolerance", "up", "free_turn"});
+  const Chain::Mount mount = tool_on(view, problem, link_named(problem.levels->robot(), view["link"]), Isometry3d::Identity());
+  const double tolerance = view.find("tolerance") ? view["tolerance"].number() : 0.1;
+  if (tolerance < 1e-3 || tolerance > 3) view["tolerance"].fail("it must be from 0.001 to 3, in radians");
+  const Vector3d up = view.find("up") ? json_point(view["up"], false, 0).normalized() : Vector3d::UnitZ();
+  if (up.isZero()) view["up"].fail("a direction cannot be 0");
+  std::vector<Vector3d> directions = {up};
+  if (view.find("free_turn") && !view["free_turn"].boolean()) directions = {up, up.unitOrthogonal(), up.cross(up.unitOrthogonal())};
+  const Workspace empty(problem.chain(), {}, problem.start, problem.start, 0);
+  Collider collider(empty);
+  collider.set_all(problem.start);
+  const LaneFrame& body = collider.frame(mount.body());
+  // Any turn takes one of three axes at least √(2/3) of its angle away.
+  const double chord = 2 * std::sin(tolerance / 2) * (directions.size() > 1 ? std::sqrt(2.0 / 3) : 1);
+  std::vector<KeptDirection> kept;
+  for (const Vector3d& world : directions) {
+    const Vector3d local(world.dot(first_lane(body.x)), world.dot(first_lane(body.y)), world.dot(first_lane(body.z)));
+    kept.push_back({mount, local.cast<float>(), world.cast<float>(), static_cast<float>(chord)});
+  }
+  return kept;
 }
 
 class ProblemReader {
  public:
-  explicit ProblemReader(const std::optional<Robot>& robot) : robot_(robot) {}
+  explicit ProblemReader(const ProblemContext& context) : context_(context), obstacles_(context.geometry.package_paths, context.mark) {}
 
-  void read(const JsonView& view) {
-    Names keys = {"name",
-                  "joints",
-                  "start",
-                  "goal",
-                  "obstacles",
-                  "fixed_joints",
-                  "start_velocity",
-                  "duration",
-                  "velocity_limits",
-                  "acceleration_limits"};
-    if (!robot_) keys.insert(keys.end(), {"radius", "bounds"});
+  void read(const JsonView& view, const std::string& file) {
+    Names keys = {"name", "joints", "start", "goal", "goal_pose", "keep_orientation", "obstacles", "fixed_joints", "start_velocity",
+                  "duration", "velocity_limits", "acceleration_limits"};
+    const Names further = context_.robot ? Names{"attached"} : Names{"radius", "bounds"};
+    keys.insert(keys.end(), further.begin(), further.end());
     view.allow_keys(keys);
-    Problem problem{.name = std::to_string(set.problems.size() + 1),
-                    .chain = robot_ ? chain_for(view, *robot_) : chain_for(view, read_ball(view))};
-    if (const auto name = view.find("name"))
-      problem.name = name->value().is_number() ? name->value().dump() : name->text();
+    Problem problem{.name = std::to_string(set_.problems.size() + 1), .levels = levels_for(view, robot_for(view, file))};
+    if (const auto name = view.find("name")) problem.name = name->value().is_number() ? name->value().dump() : name->text();
     if (!names_.insert(problem.name).second)
-      view.fail(fmt::format("the name {} is taken by an earlier problem, and their rows would mix",
-                            quote(problem.name)));
-    const Names& joints = problem.chain->joint_names;
-    const auto per_joint = [&](const JsonView& values) {
-      if (values.elements().size() != joints.size())
-        values.fail(
-            fmt::format("expected {}, for {}", counted(std::ssize(joints), "number"), list_names(joints)));
-      return coordinates(values);
-    };
-    problem.start = per_joint(view["start"]);
-    problem.goal = per_joint(view["goal"]);
-    problem.start_velocity =
-        view.find("start_velocity") ? per_joint(view["start_velocity"]) : 0 * problem.start;
-    if (const auto duration = view.find("duration")) problem.duration = positive(*duration);
-    problem.velocity_limits =
-        (problem.chain->velocity.array() < kUnbounded).select(problem.chain->velocity, 1);
-    problem.acceleration_limits = Vector::Ones(std::ssize(joints));
-    read_joint_limits(view.find("velocity_limits"), joints, problem.velocity_limits);
-    read_joint_limits(view.find("acceleration_limits"), joints, problem.acceleration_limits);
-    set.default_accelerations = set.default_accelerations || !view.find("acceleration_limits");
+      view.fail(fmt::format("the name {} is taken by an earlier problem, and their rows would mix", quote(problem.name)));
+    read_ends(view, problem);
+    read_limits(view, problem);
     if (const auto obstacles = view.find("obstacles")) {
-      if (std::ssize(obstacles->value()) > limits::obstacles)
-        obstacles->fail(fmt::format("more than the limit of {}", limits::obstacles));
-      for (const JsonView& obstacle : obstacles->elements()) {
-        problem.obstacles.push_back(
-            read_obstacle(obstacle, std::ssize(problem.obstacles), !robot_ && joints.size() == 2));
+      if (std::ssize(obstacles->value()) > limits::obstacles) obstacles->fail(fmt::format("more than the limit of {}", limits::obstacles));
+      Index number = 0;
+      for (const JsonView& entry : obstacles->elements()) {
+        auto obstacle = obstacles_.read(entry, file, fmt::format("obstacles[{}]", number++), !context_.robot && problem.start.size() == 2);
+        if (obstacle) problem.obstacles.push_back(std::move(*obstacle));
       }
     }
-    set.problems.push_back(std::move(problem));
+    set_.problems.push_back(std::move(problem));
   }
 
-  ProblemSet set;
+  ProblemSet take() {
+    std::tie(set_.files, set_.tree_seconds) = std::tie(obstacles_.files, obstacles_.seconds);
+    return std::move(set_);
+  }
 
  private:
-  std::shared_ptr<const Chain> chain_for(const JsonView& view, const Robot& robot) {
+  void read_ends(const JsonView& view, Problem& problem) const {
+    const Names& joints = problem.chain().joint_names;
+    const auto per_joint = [&](const JsonView& values) {
+      if (values.elements().size() != joints.size())
+        values.fail(fmt::format("expected {}, for {}", counted(std::ssize(joints), "number"), list_names(joints)));
+      return json_coordinates(values);
+    };
+    if (!context_.earlier || view.find("start")) problem.start = per_joint(view["start"]);
+    problem.start_velocity = view.find("start_velocity") ? per_joint(view["start_velocity"]) : 0 * problem.start;
+    // What is kept is the orientation at the first start, so that replanning does not let it creep.
+    const bool had_start = problem.start.size() > 0;
+    const auto kept = view.find("keep_orientation");
+    if (kept && had_start) problem.kept = read_kept(*kept, problem);
+    if (context_.earlier) context_.earlier->resume(problem, context_.time);
+    if (kept && !had_start) problem.kept = read_kept(*kept, problem);
+    problem.goal = problem.start;
+    if (context_.path) {
+      if (view.find("duration")) view["duration"].fail("--follow takes its timing from the path; set that with tpgmr-reproduce --duration");
+      problem.path = context_.path;
+      problem.path->tool = tool_on(view, problem, link_named(problem.levels->robot(), context_.link), context_.tool_offset);
+    } else if (const auto pose = view.find("goal_pose")) {
+      if (view.find("goal")) view.fail("give either goal or goal_pose");
+      problem.goal_pose = read_goal_pose(*pose, problem);
+    } else {
+      problem.goal = per_joint(view["goal"]);
+    }
+  }
+
+  void read_limits(const JsonView& view, Problem& problem) {
+    const Chain& chain = problem.chain();
+    if (const auto duration = view.find("duration")) problem.duration = json_positive(*duration);
+    problem.velocity_limits = (chain.velocity.array() < kUnbounded).select(chain.velocity, 1);
+    problem.acceleration_limits = chain.acceleration;
+    read_joint_limits(view.find("velocity_limits"), chain.joint_names, problem.velocity_limits);
+    read_joint_limits(view.find("acceleration_limits"), chain.joint_names, problem.acceleration_limits);
+    set_.default_accelerations = set_.default_accelerations || !problem.acceleration_limits.allFinite();
+    problem.acceleration_limits = (problem.acceleration_limits.array() < kUnbounded).select(problem.acceleration_limits, 1);
+  }
+
+  /// With what it holds.
+  std::shared_ptr<const Robot> robot_for(const JsonView& view, const std::string& file) {
+    if (!context_.robot) return std::make_shared<Robot>(read_ball(view));
+    const auto attached = view.find("attached");
+    if (!attached) return context_.robot;
+    std::shared_ptr<const Robot>& known = robots_[file + attached->value().dump()];
+    if (known) return known;
+    Robot robot = *context_.robot;
+    for (const JsonView& entry : attached->elements()) {
+      if (std::ssize(robot.links) >= limits::robot_links) attached->fail(fmt::format("more links than the limit of {}", limits::robot_links));
+      const std::string place = fmt::format("attached[{}]", robot.links.size() - context_.robot->links.size());
+      const auto shape = obstacles_.read(entry, file, place, false, {"link", "touch_links"});
+      if (!shape || (shape->soup && !shape->soup->has_triangles())) entry["type"].fail("a cloud or a grid cannot be attached");
+      Link link{entry.find("name") ? entry["name"].text() : place};
+      if (shape->soup || !shape->half.isZero(0)) {
+        link.solids = {std::make_shared<const Solid>(*shape, context_.geometry.tightness)};
+      } else {
+        link.spheres = {{shape->pose.translation(), shape->rounding}};
+      }
+      Indices touching;
+      for (const JsonView& name : entry.find("touch_links") ? entry["touch_links"].elements() : std::vector<JsonView>())
+        touching.push_back(link_named(robot, name));
+      robot.attach(std::move(link), link_named(robot, entry["link"]), touching);
+    }
+    return known = std::make_shared<Robot>(std::move(robot));
+  }
+
+  std::shared_ptr<const ChainLevels> levels_for(const JsonView& view, const std::shared_ptr<const Robot>& source) {
+    const Robot& robot = *source;
     const Names names = robot.joint_names(robot.movable);
     std::map<Index, double> fixed;
     if (const auto values = view.find("fixed_joints")) {
@@ -224,24 +262,27 @@ class ProblemReader {
     if (planned.empty() || std::ssize(planned) > limits::planned_joints)
       view.fail(
           fmt::format("from 1 to {} joints can be planned, not {}", limits::planned_joints, planned.size()));
-    std::shared_ptr<const Chain>& chain = chains_[{planned, fixed}];
+    std::shared_ptr<const ChainLevels>& levels = chains_[{source, planned, fixed}];
     try {
-      if (!chain || !robot_) chain = std::make_shared<Chain>(robot, planned, fixed);
+      if (!levels) levels = std::make_shared<ChainLevels>(source, planned, fixed);
     } catch (const Error& error) {
       view.fail(error.what());
     }
-    return chain;
+    return levels;
   }
 
-  const std::optional<Robot>& robot_;
-  std::map<std::pair<Indices, std::map<Index, double>>, std::shared_ptr<const Chain>> chains_;
+  const ProblemContext& context_;
+  ObstacleReader obstacles_;
+  ProblemSet set_;
+  std::map<std::string, std::shared_ptr<const Robot>> robots_;
+  std::map<std::tuple<std::shared_ptr<const Robot>, Indices, std::map<Index, double>>, std::shared_ptr<const ChainLevels>> chains_;
   std::set<std::string> names_;
 };
 
 }  // namespace
 
-ProblemSet read_problems(const Names& paths, const std::optional<Robot>& robot) {
-  ProblemReader reader(robot);
+ProblemSet read_problems(const Names& paths, const ProblemContext& context) {
+  ProblemReader reader(context);
   for (const std::string& path : paths) {
     Input input(path);
     const std::vector<Json> values = parse_json_values(input.read_all(limits::json_bytes), input.name());
@@ -249,11 +290,12 @@ ProblemSet read_problems(const Names& paths, const std::optional<Robot>& robot) 
       const JsonView view(
           values[i], values.size() > 1 ? fmt::format("{}, problem {}", input.name(), i + 1) : input.name());
       for (const JsonView& problem : values[i].is_array() ? view.elements() : std::vector{view})
-        reader.read(problem);
+        reader.read(problem, path);
     }
   }
-  if (reader.set.problems.empty()) throw Error("{}: there are no problems", paths[0]);
-  return std::move(reader.set);
+  ProblemSet set = reader.take();
+  if (set.problems.empty()) throw Error("{}: there are no problems", paths[0]);
+  return set;
 }
 
 }  // namespace gausskit

@@ -2,38 +2,96 @@
 
 #include <algorithm>
 
+#include "gausskit/base/error.hpp"
+#include "gausskit/base/statistics.hpp"
+#include "gausskit/base/text.hpp"
+#include "gausskit/base/limits.hpp"
+#include "gausskit/io/table/reader.hpp"
+
 namespace gausskit {
 
-TrajectoryTable::TrajectoryTable(const std::vector<Problem>& problems) {
+TrajectoryTable::TrajectoryTable(const std::vector<Problem>& problems, const PlanOptions& options, CarriedColumns carried)
+    : header_(options.samples > 0 ? Names{"problem", "sample", "t"} : Names{"problem", "t"}), rate_(options.rate), carried_(std::move(carried)) {
   for (const Problem& problem : problems) {
-    for (const std::string& joint : problem.chain->joint_names) {
+    for (const std::string& joint : problem.chain().joint_names) {
       if (std::ranges::find(joints_, joint) == joints_.end()) joints_.push_back(joint);
     }
   }
-}
-
-Names TrajectoryTable::header() const {
-  Names names = {"problem", "t"};
   for (const char* suffix : {"", "_vel", "_acc"}) {
-    for (const std::string& joint : joints_) names.push_back(joint + suffix);
+    for (const std::string& joint : joints_) header_.push_back(joint + suffix);
   }
-  return names;
+  for (const std::string& name : carried_.names) {
+    if (find_name(header_, name)) throw Error("the path's column {} is also one of the result; rename or remove it", quote(name));
+    header_.push_back(name);
+  }
 }
 
-void TrajectoryTable::append(const Problem& problem, const TimedPath& trajectory, double rate,
-                             CsvText& text) const {
-  const Names& own = problem.chain->joint_names;
+void TrajectoryTable::append(const Problem& problem, const Plan& plan, CsvText& text) const {
+  if (!plan.trajectory) return;
+  const Names& own = problem.chain().joint_names;
   Indices places;
   for (const std::string& joint : joints_) places.push_back(std::ranges::find(own, joint) - own.begin());
   Matrix state;
-  for (const double time : trajectory.row_times(rate)) {
-    trajectory.at(time, state);
-    text.text(problem.name).number(time);
-    for (Index derivative = 0; derivative < 3; ++derivative) {
-      for (const Index j : places) j < state.rows() ? text.number(state(j, derivative)) : text.text("");
+  double sample = 0;
+  for (const TimedPath& trajectory : plan.samples.empty() ? std::span(&*plan.trajectory, 1) : std::span(plan.samples)) {
+    ++sample;
+    for (const double time : trajectory.row_times(rate_)) {
+      const double s = trajectory.at(time, state);
+      text.text(problem.name);
+      if (!plan.samples.empty()) text.number(sample);
+      text.number(time);
+      for (Index derivative = 0; derivative < 3; ++derivative) {
+        for (const Index j : places) j < state.rows() ? text.number(state(j, derivative)) : text.text("");
+      }
+      if (plan.following) {
+        const auto [row, share] = locate_time(carried_.times, (s - plan.following->first_s) * plan.following->step);
+        for (Index c = 0; c < carried_.values.cols(); ++c) text.number(std::lerp(carried_.values(row, c), carried_.values(row + 1, c), share));
+      }
+      text.end_row();
     }
-    text.end_row();
   }
+}
+
+EarlierTrajectories::EarlierTrajectories(const std::string& path, DecimalMark mark) : table_(TableReader(path, mark).read_all()) {
+  const auto column = table_.layout().find("problem");
+  for (Index row = 0; row < table_.rows(); ++row) rows_[std::string(column ? table_.cell(row, *column) : "")].push_back(row);
+}
+
+void EarlierTrajectories::resume(Problem& problem, double time) const {
+  const Layout& layout = table_.layout();
+  const auto found = rows_.size() == 1 ? rows_.begin() : rows_.find(problem.name);
+  if (found == rows_.end()) throw Error("{}: there is no trajectory for the problem {}", layout.file, quote(problem.name));
+  const Indices& rows = found->second;
+  Names names = {"t"};
+  for (const char* suffix : {"", "_vel"}) {
+    for (const std::string& joint : problem.chain().joint_names) names.push_back(joint + suffix);
+  }
+  const Indices columns = layout.require(names);
+  const Matrix all = Matrix::NullaryExpr(std::ssize(columns), std::ssize(rows), [&](Index c, Index i) { return table_.number(rows[i], columns[c]); });
+  const Vector times = all.row(0);
+  const Index last = times.size() - 1;
+  for (Index i = 0; i <= last; ++i) {
+    if (i > 0 && times(i) <= times(i - 1)) table_.fail(rows[i], columns[0], "the times must rise; keep the rows of one trajectory or sample");
+    if (all.col(i).cwiseAbs().maxCoeff() > limits::coordinate) table_.fail(rows[i], columns[0], fmt::format("a value is beyond the limit of {}", limits::coordinate));
+  }
+  if (last == 0 || time < times(0)) throw Error("{}: the trajectory of {} has no state at t = {}", layout.file, quote(problem.name), time);
+  // Between rows, along the cubic with their positions and velocities. After the last, it stands there.
+  const Index d = problem.chain().size();
+  const auto [row, share] = locate_time(times, time);
+  const double step = times(row + 1) - times(row);
+  GpTrajectory between{2, all.block(1, row, 2 * d, 2)};
+  between.states.bottomRows(d) *= step;
+  Matrix state;
+  between.path().expand(share, state);
+  problem.start = state.col(0);
+  // A row's velocity is within the limits, and so is this.
+  problem.start_velocity = (all.col(row) + share * (all.col(row + 1) - all.col(row))).tail(d);
+  if (share == 0) problem.start = all.col(row).segment(1, d);
+  Indices ahead = thinned(last + 1 - row, 24);
+  for (Index& i : ahead) i += row;
+  problem.earlier = all(Eigen::seqN(1, d), ahead);
+  problem.earlier.col(0) = problem.start;
+  problem.earlier_duration = times(last) - time;
 }
 
 std::string status_name(Plan::Status status) {
@@ -42,7 +100,7 @@ std::string status_name(Plan::Status status) {
 
 Json describe_plan(const Problem& problem, const Plan& plan) {
   const auto& found = plan.trajectory;
-  return {{"name", problem.name},
+  Json entry = {{"name", problem.name},
           {"status", status_name(plan.status)},
           {"reason", plan.reason},
           {"seconds", plan.seconds},
@@ -51,6 +109,12 @@ Json describe_plan(const Problem& problem, const Plan& plan) {
           {"clearance", plan.clearance < kUnbounded ? Json(plan.clearance) : Json()},
           {"iterations", plan.iterations},
           {"last_resort", plan.last_resort}};
+  if (plan.tightness > 0) entry["tightness"] = plan.tightness;
+  if (const auto& following = plan.following) {
+    entry.update({{"deviation", following->metres}, {"angle_deviation", following->radians}, {"deviation_sd", following->sds},
+                  {"approach_duration", found->time_of_knot(following->first_s)}});
+  }
+  return entry;
 }
 
 }  // namespace gausskit

@@ -9,6 +9,7 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/limits.hpp"
 #include "gausskit/base/text.hpp"
+#include "gausskit/io/mesh_file.hpp"
 #include "gausskit/io/input.hpp"
 
 namespace gausskit {
@@ -76,9 +77,9 @@ struct Element {
   }
 };
 
-Element load_robot_element(tinyxml2::XMLDocument& document, const std::string& path) {
+Element load_robot_element(tinyxml2::XMLDocument& document, const std::string& path, std::string& text) {
   Input input(path);
-  const std::string text = input.read_all(limits::json_bytes);
+  text = input.read_all(limits::json_bytes);
   if (document.Parse(text.data(), text.size()) != tinyxml2::XML_SUCCESS) {
     throw Error("{}, line {}: not valid XML ({})", input.name(), document.ErrorLineNum(),
                 document.ErrorName());
@@ -86,29 +87,55 @@ Element load_robot_element(tinyxml2::XMLDocument& document, const std::string& p
   const auto* robot = document.FirstChildElement("robot");
   if (robot == nullptr) throw Error("{}: there is no <robot> element", input.name());
   Element root{robot, input.name()};
-  for (const Element& element : root.children()) {
-    if (std::string_view(element.xml->Name()).starts_with("xacro:")) {
-      element.fail(
-          fmt::format("this is a xacro file; expand it first, as with 'xacro {} > robot.urdf'", path));
-    }
+  for (std::vector<Element> open = {root}; !open.empty();) {
+    const Element element = open.back();
+    open.pop_back();
+    bool is_macro = std::string_view(element.xml->Name()).starts_with("xacro:");
+    for (const auto* attribute = element.xml->FirstAttribute(); attribute != nullptr; attribute = attribute->Next())
+      is_macro = is_macro || std::string_view(attribute->Value()).find("${") != std::string_view::npos;
+    if (is_macro) element.fail(fmt::format("this is a xacro file; expand it first, as with 'xacro {} > robot.urdf'", path));
+    if (find_name({"robot", "link", "joint", "collision", "geometry"}, element.xml->Name())) std::ranges::copy(element.children(), std::back_inserter(open));
   }
   return root;
 }
 
-std::vector<Sphere> read_spheres(const Element& link) {
-  std::vector<Sphere> spheres;
-  for (const Element& collision : link.children("collision")) {
+void read_geometry(const Element& element, const GeometryOptions& options, Link& link, Names& meshes) {
+  for (const Element& collision : element.children("collision")) {
     const Element geometry = collision.child("geometry");
-    const std::vector<Element> shapes = geometry.children();
-    if (shapes.size() != 1) geometry.fail("<geometry> must hold one shape");
-    if (!geometry.find("sphere"))
-      shapes[0].fail(fmt::format("collision geometry must be spheres, not <{}>", shapes[0].xml->Name()));
-    const double radius = shapes[0].numbers("radius", 1)(0);
-    if (radius < 0 || radius > limits::coordinate)
-      shapes[0].fail(fmt::format("the radius {} is out of range", radius));
-    spheres.push_back({collision.origin().translation(), radius});
+    if (geometry.children().size() != 1) geometry.fail("<geometry> must hold one shape");
+    const Element shape = geometry.children()[0];
+    const std::string kind = shape.xml->Name();
+    const auto sizes = [&](const char* attribute, Index count) {
+      Vector values = shape.numbers(attribute, count);
+      if (values.minCoeff() < 0 || values.maxCoeff() > limits::coordinate)
+        shape.fail(fmt::format("the {} {} is out of range", attribute, shape.text(attribute)));
+      return values;
+    };
+    Obstacle solid{.label = fmt::format("a {} of {}", kind, element.owner), .cylinder = kind == "cylinder", .pose = collision.origin()};
+    if (kind == "sphere") {
+      link.spheres.push_back({solid.pose.translation(), sizes("radius", 1)(0)});
+      continue;
+    }
+    if (kind == "box") {
+      solid.half = 0.5 * sizes("size", 3);
+    } else if (kind == "cylinder" || kind == "capsule") {
+      const double radius = sizes("radius", 1)(0);
+      solid.half = {solid.cylinder ? radius : 0, solid.cylinder ? radius : 0, 0.5 * sizes("length", 1)(0)};
+      solid.rounding = solid.cylinder ? 0 : radius;
+    } else if (kind == "mesh") {
+      const std::string name = shape.text("filename");
+      const Vector3d scale = shape.triple("scale", Vector3d::Ones());
+      try {
+        meshes.push_back(locate_resource(name, element.file, options.package_paths));
+        solid.soup = std::make_shared<const Soup>(read_mesh(meshes.back(), scale));
+      } catch (const Error& error) {
+        shape.fail(error.what());
+      }
+    } else {
+      shape.fail(fmt::format("<{}> is no shape; use sphere, box, cylinder, capsule or mesh", kind));
+    }
+    link.solids.push_back(std::make_shared<const Solid>(std::move(solid), options.tightness));
   }
-  return spheres;
 }
 
 void read_limits(const Element& element, bool bounded, Joint& joint) {
@@ -197,9 +224,10 @@ void resolve_mimics(Robot& robot, const std::map<std::string, Element>& joints) 
   }
 }
 
-Robot read_urdf(const std::string& path) {
+RobotFile read_urdf(const std::string& path, const GeometryOptions& options) {
+  RobotFile file;
   tinyxml2::XMLDocument document;
-  const Element root = load_robot_element(document, path);
+  const Element root = load_robot_element(document, path, file.text);
   const auto links = named_elements(root, "link");
   const auto joints = named_elements(root, "joint");
   std::multimap<std::string, const Element*> children;
@@ -222,7 +250,8 @@ Robot read_urdf(const std::string& path) {
     root.fail(fmt::format("the links must form one tree, but {} have no parent",
                           roots.empty() ? "none" : list_names(roots)));
 
-  Robot robot{{{.name = roots[0], .spheres = read_spheres(links.at(roots[0]))}}};
+  Robot& robot = file.robot = {{{.name = roots[0]}}};
+  read_geometry(links.at(roots[0]), options, robot.links[0], file.meshes);
   std::multimap<int, Index> movable_by_line;
   size_t reached = 1;
   for (Index l = 0; l < std::ssize(robot.links); ++l) {
@@ -234,30 +263,48 @@ Robot read_urdf(const std::string& path) {
         robot.links.push_back({"", std::exchange(parent, std::ssize(robot.links)), std::move(joint)});
       }
       robot.links.back().name = element.child("child").text("link");
-      robot.links.back().spheres = read_spheres(links.at(robot.links.back().name));
+      read_geometry(links.at(robot.links.back().name), options, robot.links.back(), file.meshes);
     }
   }
   if (reached != links.size()) root.fail("some joints form a loop; the links must form one tree");
   for (const auto& entry : movable_by_line) robot.movable.push_back(entry.second);
   if (robot.movable.empty()) root.fail("no joint moves; is this the SRDF?");
-  if (std::ranges::all_of(robot.links, [](const Link& link) { return link.spheres.empty(); }))
+  if (std::ranges::none_of(robot.links, &Link::has_geometry))
     root.fail("no link has collision geometry, so nothing could be verified");
   resolve_mimics(robot, joints);
-  return robot;
+  return file;
 }
 
 }  // namespace
 
-Robot read_robot(const std::string& urdf, const std::optional<std::string>& srdf) {
-  Robot robot = read_urdf(urdf);
+std::string format_sphere_urdf(const RobotFile& file) {
+  tinyxml2::XMLDocument document;
+  document.Parse(file.text.data(), file.text.size());
+  for (auto* xml = document.FirstChildElement("robot")->FirstChildElement("link"); xml != nullptr; xml = xml->NextSiblingElement("link")) {
+    while (auto* old = xml->FirstChildElement("collision")) xml->DeleteChild(old);
+    for (const Sphere& sphere : std::ranges::find(file.robot.links, xml->Attribute("name"), &Link::name)->all_spheres(0)) {
+      auto* collision = xml->InsertNewChildElement("collision");
+      collision->InsertNewChildElement("origin")->SetAttribute("xyz", fmt::format("{} {} {}", sphere.centre.x(), sphere.centre.y(), sphere.centre.z()).c_str());
+      collision->InsertNewChildElement("geometry")->InsertNewChildElement("sphere")->SetAttribute("radius", fmt::format("{}", sphere.radius).c_str());
+    }
+  }
+  tinyxml2::XMLPrinter printer;
+  document.Print(&printer);
+  return printer.CStr();
+}
+
+RobotFile read_robot(const std::string& urdf, const std::optional<std::string>& srdf, const GeometryOptions& options) {
+  RobotFile file = read_urdf(urdf, options);
+  Robot& robot = file.robot;
   if (!srdf) {
     exempt_permanent_contacts(robot);
-    return robot;
+    return file;
   }
   std::map<std::string, Index> places;
   for (Index l = 0; l < std::ssize(robot.links); ++l) places[robot.links[l].name] = l;
   tinyxml2::XMLDocument document;
-  const Element root = load_robot_element(document, *srdf);
+  std::string text;
+  const Element root = load_robot_element(document, *srdf, text);
   const std::vector<Element> rules = root.children("disable_collisions");
   for (const Element& rule : rules) {
     const auto a = places.find(rule.text("link1"));
@@ -267,7 +314,7 @@ Robot read_robot(const std::string& urdf, const std::optional<std::string>& srdf
   }
   if (!rules.empty() && robot.exempt.empty())
     root.fail("it names no pair of this robot's links; is it another robot's SRDF?");
-  return robot;
+  return file;
 }
 
 }  // namespace gausskit

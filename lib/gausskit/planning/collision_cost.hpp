@@ -1,46 +1,25 @@
 #pragma once
 
-#include "gausskit/planning/cost.hpp"
-#include "gausskit/robot/collider.hpp"
+#include "gausskit/planning/interpolated_cost.hpp"
 
 namespace gausskit {
 
-/// weight / 2 × Σ max(0, margin - distance)², over the spheres against each obstacle and each other,
-/// at support states and at states interpolated between them.
-class CollisionCost : public Cost {
+/// The residuals are max(0, margin - distance), for the spheres against each obstacle and each other, and the
+/// like for each direction that is to be kept. Of a group of spheres only the nearest counts.
+class CollisionCost : public InterpolatedCost {
  public:
-  static constexpr Index kChecksPerInterval = 8;
+  static constexpr Index kChecksPerInterval = kRegularChecks;
 
   CollisionCost(Collider& collider, const GpTrajectory& shape, double margin, double weight);
 
-  /// Also checks at parameter s.
-  void watch(double s);
-  void set(double margin, double weight);
-  void add_to(Linearization& sum, const GpTrajectory& trajectory) override;
+  void set_margin(double margin) { margin_ = margin; }
 
  private:
-  struct Check {
-    Index interval;
-    /// Of the derivatives at the interval's start and then at its end, in the position.
-    Eigen::Matrix<double, 2 * GaussMarkov::kMostOrder, 1> weights;
-  };
   class ContactProbe;
+  bool evaluate(Index first) override;
 
-  void add_lane(const Check& check, Index lane, Linearization& sum);
-  void flush_interval(Linearization& sum);
-
-  Collider& collider_;
-  Index order_, joints_;
-  double margin_, weight_;
-  /// In order of their intervals.
-  std::vector<Check> checks_;
-  /// For one batch: Σ J h, then the lower triangle of Σ J Jᵀ, over the contacts of each lane.
-  std::vector<Lanes> sums_, jacobian_;
+  double margin_;
   std::vector<Point> moments_;
-  /// For one interval, the sum of those triangles times each product of two weights.
-  Matrix pooled_;
-  Vector triangle_;
-  Index pooled_interval_ = -1;
 };
 
 }  // namespace gausskit

@@ -5,12 +5,12 @@
 
 namespace gausskit {
 
-/// A sum of squares to second order, by Gauss and Newton. The first and last state are fixed, so
-/// block i of the curvature belongs to state i + 1; the gradient has a column for every state.
+/// A sum of squares to second order, by Gauss and Newton. The first state is fixed, and the last unless
+/// `free_end`, so block i of the curvature belongs to state i + 1; the gradient has a column for every state.
 struct Linearization {
-  explicit Linearization(const GpTrajectory& shape)
-      : gradient(shape.states.rows(), shape.states.cols()),
-        curvature(shape.intervals() - 1, shape.states.rows()) {}
+  Linearization(const GpTrajectory& shape, bool free_end) : free_states(shape.intervals() - (free_end ? 0 : 1)), gradient(shape.states.rows(), shape.states.cols()), curvature(free_states, shape.states.rows()) {}
+
+  Index free_states;
 
   double cost = 0;
   Matrix gradient;
@@ -19,7 +19,7 @@ struct Linearization {
   bool violated = false;
 };
 
-/// One factor of the likelihood. To add a cost, derive from this and list it in planner.cpp.
+/// One factor of the likelihood. To add a cost, derive from this and list it in router.cpp.
 class Cost {
  public:
   virtual ~Cost() = default;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "gausskit/planning/problem.hpp"
-#include "gausskit/robot/collider.hpp"
+#include "gausskit/planning/pose_search.hpp"
 
 namespace gausskit {
 
@@ -9,9 +8,17 @@ namespace gausskit {
 /// A joint without limits gets room enough to go round everything.
 std::pair<Vector, Vector> planning_bounds(const Problem& problem, double clearance);
 
-/// Why the configuration is past a limit or in collision, if it is.
-std::optional<std::string> why_invalid(const Problem& problem, Collider& collider,
-                                       const Vector& configuration, double clearance);
+struct Fault {
+  std::string reason;
+  /// As in Plan.
+  double overlap = kUnbounded;
+};
+
+/// Why the configuration is past a limit, tilted or in collision, if it is.
+std::optional<Fault> why_invalid(const Problem& problem, Collider& collider, const Vector& configuration, double clearance);
+
+/// For a search that found nothing.
+std::string why_no_configuration(const Problem& problem, Collider& collider, const PoseSearch& search, double clearance);
 
 /// Why the start velocity is past a limit, if it is.
 std::optional<std::string> why_too_fast(const Problem& problem);

@@ -19,8 +19,7 @@ Finisher::Finisher(const Problem& problem, const PlanOptions& options, Collider&
     : problem_(problem),
       options_(options),
       collider_(collider),
-
-      slack_(chord_slack(problem, options)) {
+ slack_(chord_slack(problem, options)) {
   // Usually that is so little that one proof covers both the curve and the chords.
   const Workspace& workspace = collider.workspace();
   if (slack_.dot(workspace.largest_levers) > 20 * workspace.self_padding) slack_.setZero();
@@ -44,7 +43,7 @@ bool Finisher::accept(const SplinePath& path, std::optional<double> first_rate, 
   if (!is_free(path)) return false;
   const double before = braking_ ? braking_->timing.duration : 0;
   TimingRequest request{problem_.velocity_limits, problem_.acceleration_limits, options_.order > 2,
-                        first_rate, problem_.duration};
+                        first_rate, problem_.duration, most_rate_};
   if (request.duration) request.duration = std::max(*request.duration - before, 1e-9);
   for (int attempt = 0; attempt < 20; ++attempt) {
     double shortest = 0;

@@ -20,6 +20,9 @@ class Finisher {
   /// From now on, paths follow this one, which brings the robot to rest.
   void start_after(TimedPath braking) { braking_ = std::move(braking); }
 
+  /// From now on, ds/dt is at most this, and a path's ends need not be at rest in s.
+  void limit_rate(double rate) { most_rate_ = rate; }
+
   /// Whether the last path was free but could not be timed; and by so much that no other path will do either.
   bool untimely() const { return untimely_; }
   bool hopeless() const { return hopeless_; }
@@ -33,6 +36,7 @@ class Finisher {
   /// How far the straight lines between rows can stray from the curve; 0 once they are proved separately.
   Vector slack_;
   std::optional<TimedPath> braking_;
+  std::optional<double> most_rate_;
   std::vector<double> collisions_;
   Index failures_ = 0;
   bool untimely_ = false, hopeless_ = false;

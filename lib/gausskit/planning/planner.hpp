@@ -18,6 +18,16 @@ struct PlanOptions {
   /// Rows per second; the straight lines between them are verified too.
   double rate = 100;
   std::uint64_t seed = 0;
+  /// Trajectories to draw from the posterior.
+  Index samples = 0;
+};
+
+/// How a trajectory follows a path.
+struct Following {
+  /// The path begins at this s, and one unit of s is this many of its seconds.
+  double first_s, step;
+  /// The largest deviations at its rows; the last is the Mahalanobis distance of the whole pose.
+  double metres = 0, radians = 0, sds = 0;
 };
 
 struct Plan {
@@ -33,6 +43,12 @@ struct Plan {
   double seconds = 0;
   /// To the obstacles; infinite without any.
   double clearance = kUnbounded;
+  /// Of the spheres that it was planned with; 0 if those are the robot's own.
+  double tightness = 0;
+  /// If an end is invalid for touching something: by how much.
+  double overlap = kUnbounded;
+  std::vector<TimedPath> samples;
+  std::optional<Following> following;
 };
 
 /// The result depends on nothing but the arguments: budgets count iterations, not seconds.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gausskit/robot/tool.hpp"
+
 namespace gausskit {
 namespace {
 
@@ -67,6 +69,11 @@ class Search {
         span_(collider.workspace().upper.cast<float>() - lower_),
         density_(collider.workspace().largest_levers.cast<float>()),
         step_(0.12F * span_.norm()) {
+    if (const auto& kept = collider.workspace().kept; !kept.empty()) {
+      leveller_.emplace(collider, kept[0].mount);
+      // A straight edge leaves the curved set of level configurations by about the square of its length.
+      step_ = std::min(step_, 2.5F * std::sqrt(kept[0].chord));
+    }
     density_ /= std::max(static_cast<float>(resolution) * density_.cwiseProduct(span_).norm(), 1e-30F);
   }
 
@@ -95,7 +102,8 @@ class Search {
       const float step =
           iteration % 2 == 0 ? step_ : step_ * std::pow(0.3F, static_cast<float>(random_.uniform()));
       next = growing[from] + (sample - growing[from]) * std::min(1.0F, step / distance);
-      if (!is_free(growing[from], next)) {
+      level(next);
+ if (!is_free(growing[from], next)) {
         growing.domain(from) = std::min(growing.domain(from), 0.3F * span_.norm());
         continue;
       }
@@ -121,6 +129,14 @@ class Search {
   }
 
  private:
+  /// Turns the directions that are to be kept back, or nearly.
+  void level(Configuration& q) {
+    if (!leveller_) return;
+    for (Index j = 0; j < q.size(); ++j) collider_.variable(j) = q(j);
+    leveller_->reach({}, 2);
+    for (Index j = 0; j < q.size(); ++j) q(j) = collider_.value(j, 0);
+  }
+
   /// Each batch is spread over the whole edge, so that most collisions show in the first.
   bool is_free(const ConfigurationView& from, const ConfigurationView& to) {
     const float batches = std::floor((to - from).cwiseProduct(density_).norm() / kFloatLanes) + 1;
@@ -139,7 +155,8 @@ class Search {
     auto [node, distance] = tree.nearest(target);
     for (auto steps = static_cast<Index>(distance / step_) + 1;; --steps) {
       next = tree[node] + (target - tree[node]) / static_cast<float>(steps);
-      if (!is_free(tree[node], next)) return std::nullopt;
+      if (steps > 1) level(next);
+ if (!is_free(tree[node], next)) return std::nullopt;
       if (steps == 1) return node;
       node = tree.add(next, node);
     }
@@ -171,6 +188,7 @@ class Search {
   /// Checks per unit of each variable.
   Configuration density_;
   float step_;
+  std::optional<Reacher> leveller_;
 };
 
 }  // namespace

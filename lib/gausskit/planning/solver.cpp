@@ -17,25 +17,23 @@ Matrix scaled_step_precision(const GpTrajectory& shape, double length) {
 
 }  // namespace
 
-Solver::Solver(SolverKind kind, const GpTrajectory& shape, double length, std::vector<Cost*> costs)
-    : kind_(kind),
+Solver::Solver(SolverKind kind, const GpTrajectory& shape, double length, std::vector<Cost*> costs, bool free_end) : kind_(kind),
       costs_(std::move(costs)),
       step_precision_(scaled_step_precision(shape, length)),
-      prior_(shape.intervals() - 1, shape.states.rows()),
+      prior_(shape.intervals() - (free_end ? 0 : 1), shape.states.rows()),
       system_(prior_),
-      current_(shape),
-      trial_(shape),
+      current_(shape, free_end), trial_(current_),
       moved_(shape) {
   const Index d = shape.joints();
   const Index m = shape.order;
-  for (Index i = 0; i + 1 < shape.intervals(); ++i) {
+  for (Index i = 0; i < current_.free_states; ++i) {
+    const bool last = i + 1 == shape.intervals();
     for (Index a = 0; a < m; ++a) {
       for (Index b = 0; b < m; ++b) {
-        prior_.diagonal(i)
-            .block(a * d, b * d, d, d)
-            .diagonal()
-            .setConstant(step_precision_(a, b) + step_precision_(m + a, m + b));
-        if (i + 2 < shape.intervals())
+        // A free end still stands at rest.
+        const double onward = !last ? step_precision_(a, b) : a == b && a > 0 ? 1e12 * step_precision_(a, b) : 0;
+        prior_.diagonal(i).block(a * d, b * d, d, d).diagonal().setConstant(onward + step_precision_(m + a, m + b));
+        if (i + 1 < current_.free_states)
           prior_.below(i).block(a * d, b * d, d, d).diagonal().setConstant(step_precision_(m + a, b));
       }
     }
@@ -74,7 +72,7 @@ bool Solver::improve(GpTrajectory& trajectory, Index most_steps, double toleranc
     most_steps *= 20;
     tolerance /= 20;
   }
-  const Index inner = trajectory.intervals() - 1;
+  const Index inner = current_.free_states;
   double damping = 1;
   linearize(trajectory, current_);
   moved_ = trajectory;
@@ -89,6 +87,8 @@ bool Solver::improve(GpTrajectory& trajectory, Index most_steps, double toleranc
     const double promised = 0.5 * step_.cwiseProduct(current_.gradient.middleCols(1, inner)).sum();
     if (promised < 0.1 * tolerance * current_.cost / (descends ? 1 + damping : 1)) break;
     moved_.states.middleCols(1, inner) = trajectory.states.middleCols(1, inner) - step_;
+    moved_.states.rightCols(1).bottomRows(moved_.states.rows() - moved_.joints()) =
+ trajectory.states.rightCols(1).bottomRows(moved_.states.rows() - moved_.joints());
     const bool admitted = !admit || admit(moved_);
     if (admitted) linearize(moved_, trial_);
     const double gain = admitted ? current_.cost - trial_.cost : 0;
@@ -105,6 +105,19 @@ bool Solver::improve(GpTrajectory& trajectory, Index most_steps, double toleranc
     }
   }
   return !current_.violated;
+}
+
+bool Solver::prepare_draws(const GpTrajectory& centre) {
+  linearize(centre, current_);
+  system_.set_sum(current_.curvature, 1, prior_);
+  return system_.factorize();
+}
+
+GpTrajectory Solver::draw(GpTrajectory centre, double spread, Random& random) {
+  step_ = random.normals(centre.states.rows(), current_.free_states);
+  system_.colour(step_);
+  centre.states.middleCols(1, current_.free_states) += spread * step_;
+  return centre;
 }
 
 }  // namespace gausskit

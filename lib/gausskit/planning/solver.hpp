@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "gausskit/base/random.hpp"
 #include "gausskit/planning/cost.hpp"
 
 namespace gausskit {
@@ -16,7 +17,8 @@ enum class SolverKind {
 class Solver {
  public:
   /// The prior's energy is scaled to be 1 for a straight move of `length` from rest to rest.
-  Solver(SolverKind kind, const GpTrajectory& shape, double length, std::vector<Cost*> costs);
+  /// With `free_end`, the last position moves too, and some cost must hold it.
+  Solver(SolverKind kind, const GpTrajectory& shape, double length, std::vector<Cost*> costs, bool free_end = false);
 
   /// The negative log posterior and its derivatives, but for the prior's curvature.
   void linearize(const GpTrajectory& trajectory, Linearization& sum) const;
@@ -26,6 +28,11 @@ class Solver {
   bool improve(GpTrajectory& trajectory, Index most_steps, double tolerance,
                const std::function<bool(GpTrajectory&)>& admit = {});
   Index steps() const { return steps_; }
+
+  /// Factorises the posterior's precision there. False if that fails.
+  bool prepare_draws(const GpTrajectory& centre);
+  /// After that: a draw round the centre, with sds `spread` times the posterior's, in linear time.
+  GpTrajectory draw(GpTrajectory centre, double spread, Random& random);
 
  private:
   SolverKind kind_;

@@ -69,7 +69,7 @@ PieceRows piece_rows(const SplinePath& path, const TimingRequest& request, Index
         sharpest = std::max(sharpest, std::abs(ahead + behind) * by_acceleration(j));
       }
     }
-    rows.caps(piece) = 1 / std::max(sharpest, fastest * fastest);
+    rows.caps(piece) = std::min(1 / std::max(sharpest, fastest * fastest), std::pow(request.most_rate.value_or(HUGE_VAL), 2));
   }
   return rows;
 }
@@ -123,8 +123,7 @@ std::optional<Timing> time_path(const SplinePath& path, const TimingRequest& req
   const double first = request.first_rate ? *request.first_rate * *request.first_rate : 0;
   const double allowance = 1 + 4e-9;  // A start may be exactly at a limit.
   if (shortest != nullptr) *shortest = uniform(steady).duration;
-  if (request.duration) {
-    const double wanted = std::pow(static_cast<double>(segments) / *request.duration, 2);
+  if (request.duration && (request.uniform || !request.most_rate)) { const double wanted = std::pow(static_cast<double>(segments) / *request.duration, 2);
     if (wanted <= steady * allowance && (!request.first_rate || std::abs(first / wanted - 1) < 1e-9))
       return exact(uniform(wanted));
     if (request.uniform) return std::nullopt;
@@ -134,13 +133,13 @@ std::optional<Timing> time_path(const SplinePath& path, const TimingRequest& req
                                        : std::nullopt;
 
   Vector x(pieces + 1);
-  x(pieces) = rows.caps(pieces - 1);
+  x(pieces) = request.most_rate ? 0 : rows.caps(pieces - 1);
   for (Index i = pieces - 1; i >= 0; --i) {
     x(i) = std::min({rows.caps(i), rows.caps(std::max<Index>(i - 1, 0)),
                      largest_rate(rows.alpha.col(i), rows.beta.col(i), x(i + 1))});
   }
   if (first > x(0) * allowance) return std::nullopt;
-  if (request.first_rate) x(0) = first;
+  if (request.first_rate || request.most_rate) x(0) = first;
   for (Index i = 0; i < pieces; ++i)
     x(i + 1) = std::min(x(i + 1), largest_rate(rows.beta.col(i), rows.alpha.col(i), x(i)));
   Timing fastest = with_times(x, segments);
@@ -160,17 +159,23 @@ std::optional<Timing> time_path(const SplinePath& path, const TimingRequest& req
   return exact(blend(share));
 }
 
-void TimedPath::at(double time, Matrix& state) const {
+double TimedPath::at(double time, Matrix& state) const {
   const Timing::Piece& piece = *(std::ranges::upper_bound(timing.pieces, time, {}, &Timing::Piece::time) - 1);
   const double elapsed = time - piece.time;
   const double push = piece.push;
-  const double rate = piece.rate + push * elapsed;
+  double rate = piece.rate + push * elapsed;
+  if (rate < 1e-9 * piece.rate) rate = 0;  // Where it stops, but for rounding.
   const auto end = static_cast<double>(path.segments());
-  path.expand(
-      time >= timing.duration ? end : std::min(piece.s + elapsed * (rate - 0.5 * push * elapsed), end),
-      state);
+  const double s = time >= timing.duration ? end : std::min(piece.s + elapsed * (rate - 0.5 * push * elapsed), end);
+  path.expand(s, state);
   state.col(2) = 2 * rate * rate * state.col(2) + push * state.col(1);
   state.col(1) *= rate;
+  return s;
+}
+
+double TimedPath::time_of_knot(double s) const {
+  const auto piece = std::ranges::lower_bound(timing.pieces, s, {}, &Timing::Piece::s);
+  return piece == timing.pieces.end() ? timing.duration : piece->time;
 }
 
 TimedPath TimedPath::followed_by(const TimedPath& next) const {

@@ -25,6 +25,8 @@ struct TimingRequest {
   /// ds/dt at the start, where the path begins in motion.
   std::optional<double> first_rate;
   std::optional<double> duration;
+  /// A cap on ds/dt. With it, a timing that is not uniform also starts and ends with ds/dt = 0.
+  std::optional<double> most_rate;
 };
 
 /// The fastest timing, or the one of the given duration, that provably keeps the limits at every instant.
@@ -38,7 +40,10 @@ struct TimedPath {
   Timing timing;
 
   /// Columns 0, 1 and 2 of `state` become the position, velocity and acceleration.
-  void at(double time, Matrix& state) const;
+  /// Returns s.
+  double at(double time, Matrix& state) const;
+  /// At an s where a piece of the timing begins.
+  double time_of_knot(double s) const;
   /// This and then `next`, which starts where this comes to rest.
   TimedPath followed_by(const TimedPath& next) const;
   /// The times of rows at `rate` per second, and the last instant.

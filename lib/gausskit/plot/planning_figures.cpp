@@ -33,30 +33,52 @@ Vector3d furthest_point(const Obstacle& obstacle, const Vector3d& direction) {
   return obstacle.pose * corner + obstacle.rounding * direction;
 }
 
-/// Per configuration, the centre of every node of the chain.
-std::vector<Matrix> place_nodes(const Chain& chain, const Matrix& configurations) {
+Layer soup_layer(const Obstacle& obstacle, const Plane& plane) {
+  const Eigen::Matrix3Xf& all = obstacle.soup->points();
+  const auto placed = [&](Index i) { return (obstacle.pose * all.col(i).cast<double>())(plane).eval(); };
+  const bool triangles = obstacle.soup->has_triangles();
+  const Indices shown = thinned(all.cols() / (triangles ? 3 : 1), 4000);
+  Layer layer{triangles ? Mark::Thin : Mark::Points, Matrix::Constant(std::ssize(shown) * (triangles ? 5 : 1), 2, NAN), kGrey};
+  for (Index i = 0; i < std::ssize(shown); ++i) {
+    for (Index k = 0; triangles && k < 4; ++k) layer.data.row(5 * i + k) = placed(3 * shown[i] + k % 3);
+    if (!triangles) layer.data.row(i) = placed(shown[i]);
+  }
+  return layer;
+}
+
+/// Per configuration, the centre of every node of the chain, and then the tool or else the furthest part.
+std::vector<Matrix> place_nodes(const Problem& problem, const Matrix& configurations) {
+  const Chain& chain = problem.chain();
+  const Chain::Mount* tool = problem.path ? &problem.path->tool : problem.goal_pose ? &problem.goal_pose->tool : nullptr;
   const Workspace empty(chain, {}, configurations.rowwise().minCoeff(), configurations.rowwise().maxCoeff(),
                         0);
   Collider collider(empty);
   std::vector<Matrix> all;
   for (Index i = 0; i < configurations.cols(); ++i) {
-    for (Index j = 0; j < chain.size(); ++j) collider.variable(j) = static_cast<float>(configurations(j, i));
-    collider.place();
-    Matrix& centres = all.emplace_back(3, chain.nodes.size());
-    for (Index n = 0; n < centres.cols(); ++n)
-      centres.col(n) << collider.centre(n).x.get(0), collider.centre(n).y.get(0), collider.centre(n).z.get(0);
+    collider.set_all(configurations.col(i));
+    Matrix& centres = all.emplace_back(3, chain.nodes.size() + 1);
+    centres.rightCols(1) = first_lane(tool != nullptr ? collider.frame(tool->body()).apply(tool->pose.translation().cast<float>()) : collider.centre(chain.parts[0].root));
+    for (Index n = 0; n + 1 < centres.cols(); ++n)
+      centres.col(n) = first_lane(collider.centre(n));
   }
   return all;
 }
 
 Panel scene_panel(const Problem& problem, const std::vector<Matrix>& centres, const Plane& plane) {
-  const Chain& chain = *problem.chain;
+  const Chain& chain = problem.chain();
   Panel panel{problem.name, std::string(1, "xyz"[plane[0]]), std::string(1, "xyz"[plane[1]]), {}, true};
+  // Of many spheres, the largest show the shape.
+  Indices spheres;
+  for (const Chain::Part& part : chain.parts) {
+    Indices own = first_indices(std::ssize(chain.nodes));
+    std::erase_if(own, [&](Index n) { return chain.nodes[n].children > 0 || chain.nodes[n].part != chain.nodes[part.root].part; });
+    std::ranges::stable_sort(own, std::greater(), [&](Index n) { return chain.nodes[n].radius; });
+    spheres.insert(spheres.end(), own.begin(), own.begin() + std::min<Index>(std::ssize(own), 30));
+  }
   const auto add_robot = [&](const Indices& steps, Mark mark, Index colour) {
     Layer layer{mark, {}, colour};
     for (const Index i : steps) {
-      for (Index n = 0; n < std::ssize(chain.nodes); ++n) {
-        if (chain.nodes[n].children > 0) continue;
+      for (const Index n : spheres) {
         add_outline(layer, plane, [&](const Vector3d& direction) -> Vector3d {
           return centres[i].col(n) + chain.nodes[n].radius * direction;
         });
@@ -65,9 +87,13 @@ Panel scene_panel(const Problem& problem, const std::vector<Matrix>& centres, co
     panel.layers.push_back(std::move(layer));
   };
   const Index count = std::ssize(centres);
-  add_robot(thinned(count, std::clamp<Index>(3000 / std::ssize(chain.nodes), 2, 60)), Mark::Shade, 0);
+  add_robot(thinned(count, std::clamp<Index>(2000 / std::ssize(spheres), 2, 60)), Mark::Shade, 0);
   Layer obstacles{Mark::Area, {}, kGrey};
   for (const Index o : thinned(std::ssize(problem.obstacles), 1000)) {
+    if (const Obstacle& obstacle = problem.obstacles[o]; obstacle.soup) {
+      panel.layers.push_back(soup_layer(obstacle, plane));
+      continue;
+    }
     add_outline(obstacles, plane,
                 [&](const Vector3d& direction) { return furthest_point(problem.obstacles[o], direction); });
   }
@@ -75,7 +101,12 @@ Panel scene_panel(const Problem& problem, const std::vector<Matrix>& centres, co
   add_robot({0}, Mark::Area, 2);
   add_robot({count - 1}, Mark::Area, 1);
   const Matrix tip = Matrix::NullaryExpr(
-      count, 2, [&](Index i, Index c) { return centres[i](plane[c], chain.parts[0].root); });
+      count, 2, [&](Index i, Index c) { return centres[i](plane[c], centres[i].cols() - 1); });
+  if (const auto& path = problem.path) {
+    const Indices shown = thinned(path->times.size(), 1000);
+    const Matrix wanted = Matrix::NullaryExpr(std::ssize(shown), 2, [&](Index i, Index c) { return (*path->poses[shown[i]].aim.position)(plane[c]); });
+    panel.layers.push_back({Mark::Line, wanted, 4, plane[1] == 1 ? "path" : ""});
+  }
   if (count > 2) panel.layers.push_back({Mark::Line, tip, 0});
   panel.layers.push_back({Mark::Points, tip.topRows(1), 2, plane[1] == 1 ? "start" : ""});
   panel.layers.push_back({Mark::Points, tip.bottomRows(1), 1, plane[1] == 1 ? "goal" : ""});
@@ -96,7 +127,7 @@ Figure plan_figure(const Problem& problem, const Plan& plan) {
       states.col(i) = state.leftCols(3).reshaped();
     }
   }
-  const std::vector<Matrix> centres = place_nodes(*problem.chain, states.topRows(d));
+  const std::vector<Matrix> centres = place_nodes(problem, states.topRows(d));
   const bool flat = std::ranges::all_of(centres, [&](const Matrix& placed) {
     return (placed.row(2).array() - centres[0](2, 0)).abs().maxCoeff() < 1e-5;
   });
@@ -107,7 +138,7 @@ Figure plan_figure(const Problem& problem, const Plan& plan) {
     Panel& panel = figure.emplace_back(Panel{"", "t", quantities[k]});
     for (Index j = 0; j < d; ++j) {
       panel.layers.push_back({Mark::Line, columns_of({times, states.row(k * d + j)}), j,
-                              k == 0 && d <= 7 ? problem.chain->joint_names[j] : ""});
+                              k == 0 && d <= 7 ? problem.chain().joint_names[j] : ""});
     }
   }
   return figure;

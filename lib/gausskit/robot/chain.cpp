@@ -4,10 +4,14 @@
 #include <span>
 
 #include "gausskit/base/error.hpp"
+#include "gausskit/base/parallel.hpp"
 #include "gausskit/base/text.hpp"
 
 namespace gausskit {
 namespace {
+
+/// Spheres of one part. Hand-made models stay below this.
+constexpr Index kMostUngrouped = 40;
 
 /// A joint's value as multiplier × variable + offset. Without a variable it is constant.
 struct Drive {
@@ -42,7 +46,7 @@ bool checked_alike(const Robot& robot, Index a, Index b) {
   const Index body = robot.body_of(a);
   return body == robot.body_of(b) &&
          std::ranges::all_of(first_indices(std::ssize(robot.links)), [&](Index other) {
-           return robot.links[other].spheres.empty() || robot.body_of(other) == body ||
+           return !robot.links[other].has_geometry() || robot.body_of(other) == body ||
                   robot.exempt.contains(std::minmax(a, other)) ==
                       robot.exempt.contains(std::minmax(b, other));
          });
@@ -90,25 +94,17 @@ void build_tree(std::vector<Chain::Node>& nodes, Index at, std::span<Chain::Owne
 
 }  // namespace
 
-Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, double>& fixed)
-    : joint_names(source.joint_names(planned)),
+Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, double>& fixed, Index level) : joint_names(source.joint_names(planned)),
       lower(Vector::Constant(std::ssize(planned), -kUnbounded)),
       upper(-lower),
       soft_lower(lower),
       soft_upper(upper),
-      velocity(upper),
-      bodies(1) {
+      velocity(upper), acceleration(upper), bodies(1), mounts(source.links.size()) {
+  parallel_for(std::ssize(source.links), [&](Index l) {
+ for (const auto& solid : source.links[l].solids) solid->spheres(level);
+ });
   for (const Index link : planned)
     prismatic.push_back(source.links[link].joint.kind == Joint::Kind::Prismatic);
-  struct Mount {
-    Indices movers;
-    /// Of the link, in its body.
-    Isometry3d pose = Isometry3d::Identity();
-    std::optional<Index> unset;
-
-    Index body() const { return movers.empty() ? 0 : movers.back(); }
-  };
-  std::vector<Mount> mounts(source.links.size());
   for (Index l = 0; l < std::ssize(source.links); ++l) {
     const Link& link = source.links[l];
     const Joint& joint = link.joint;
@@ -131,11 +127,12 @@ Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, 
       narrow(soft_lower(v), soft_upper(v), std::max(joint.soft_lower, joint.lower),
              std::min(joint.soft_upper, joint.upper), drive);
       velocity(v) = std::min(velocity(v), joint.velocity.value_or(kUnbounded) / std::abs(drive.multiplier));
-    } else if (joint.moves()) {
+    acceleration(v) = std::min(acceleration(v), joint.acceleration.value_or(kUnbounded) / std::abs(drive.multiplier));
+} else if (joint.moves()) {
       slides ? mount.pose.translate(drive.offset * joint.axis)
              : mount.pose.rotate(Eigen::AngleAxisd(drive.offset, joint.axis));
     }
-    if (link.spheres.empty()) continue;
+    if (!link.has_geometry()) continue;
     if (mount.unset) {
       throw Error("the joint {} moves the link {} and has no value; add it to joints or to fixed_joints",
                   quote(source.links[*mount.unset].joint.name), quote(link.name));
@@ -143,7 +140,7 @@ Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, 
     auto part =
         std::ranges::find_if(parts, [&](const Part& other) { return checked_alike(source, l, other.link); });
     if (part == parts.end()) part = parts.insert(part, {l, mount.body(), 0, mount.movers});
-    for (const Sphere& sphere : link.spheres)
+    for (const Sphere& sphere : link.all_spheres(level))
       part->spheres.push_back({{mount.pose * sphere.centre, sphere.radius}, l});
   }
   std::ranges::stable_sort(parts, std::greater(), [](const Part& part) { return part.movers.size(); });
@@ -152,6 +149,9 @@ Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, 
     part.root = std::ssize(nodes);
     nodes.push_back({.part = static_cast<int>(b), .body = static_cast<int>(part.body)});
     build_tree(nodes, part.root, part.spheres);
+    if (std::ssize(part.spheres) > kMostUngrouped) {
+      for (int c = 0; c < nodes[part.root].children; ++c) nodes[nodes[part.root].first_child + c].is_group = true;
+    }
     for (Index a = 0; a < b; ++a) {
       const Part& other = parts[a];
       if (source.body_of(part.link) == source.body_of(other.link) ||

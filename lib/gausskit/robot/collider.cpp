@@ -16,6 +16,17 @@ Collider::Collider(const Workspace& workspace)
   frames_[0] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}};
 }
 
+void Collider::set_all(const Vector& configuration) {
+  for (Index j = 0; j < configuration.size(); ++j) variables_[j] = static_cast<float>(configuration(j));
+  place();
+}
+
+Vector Collider::configuration(Index lane) {
+  return Vector::NullaryExpr(std::ssize(variables_), [&](Index j) {
+    return std::clamp<double>(value(j, lane), workspace_.lower(j), workspace_.upper(j));
+  });
+}
+
 [[gnu::flatten]] void Collider::place() {
   ++stamp_;
   const std::vector<Chain::Body>& bodies = workspace_.chain.bodies;

@@ -10,6 +10,8 @@ namespace gausskit {
 struct Probe {
   static constexpr bool kSeesObstacles = true;
   static constexpr bool kSeesPairs = true;
+  /// Whether it takes a group of spheres as if that were one of the robot's own.
+  static constexpr bool kStopsAtGroups = false;
 
   /// How far beyond their radii the part's spheres, or the pair's, count as near.
   static Lanes reach(Index /*part*/) { return 0; }
@@ -25,6 +27,10 @@ struct Probe {
                       Index /*node_b*/) {
     return true;
   }
+  /// Every direction that is to be kept, with how far it is from the world's.
+  static bool at_kept(const KeptDirection& kept, const Point& /*direction*/, const Lanes& chord) {
+    return xsimd::any(chord > kept.chord);
+  }
 };
 
 /// Forward kinematics, and the descent through the sphere trees, for one batch of configurations at a
@@ -38,6 +44,10 @@ class Collider {
   float& value(Index j, Index lane) { return reinterpret_cast<float*>(&variables_[j])[lane]; }
   /// Moves the bodies to the variables.
   void place();
+  /// The same configuration in every lane, placed.
+  void set_all(const Vector& configuration);
+  /// Within the workspace's bounds.
+  Vector configuration(Index lane);
   const LaneFrame& frame(Index body) const { return frames_[body]; }
 
   const Point& centre(Index node) {
@@ -53,6 +63,11 @@ class Collider {
   template <class P>
   bool visit(P& probe, bool everything = false) {
     const Chain& chain = workspace_.chain;
+    for (const KeptDirection& kept : workspace_.kept) {
+      const Point direction = frames_[kept.mount.body()].rotate(kept.local);
+      const Point apart = direction - broadcast(kept.world);
+      if (probe.at_kept(kept, direction, xsimd::sqrt(apart.dot(apart)))) return true;
+    }
     for (Index p = 0; P::kSeesObstacles && p < std::ssize(chain.parts); ++p) {
       const std::vector<int>& shapes = everything ? workspace_.every_shape : workspace_.reachable[p];
       if (!shapes.empty() && visit_node(probe, chain.parts[p].root, probe.reach(p), shapes, near_.data()))
@@ -70,6 +85,9 @@ class Collider {
   }
 
  private:
+  template <class P>
+  static bool ends_at(const Chain::Node& node) { return node.children == 0 || (P::kStopsAtGroups && node.is_group); }
+
   /// `near` is room for the shapes that this node passes on to its children.
   template <class P>
   bool visit_node(P& probe, Index index, const Lanes& reach, std::span<const int> shapes, int* near) {
@@ -77,9 +95,9 @@ class Collider {
     const Point at = centre(index);
     const Lanes radius = reach + node.radius;
     const Shape* const all = workspace_.shapes.data();
-    if (node.children == 0) {
-      for (const int s : shapes) {
-        const LaneMask lanes = probe.relevant(all[s].within(at, radius));
+    if (ends_at<P>(node)) {
+ for (const int s : shapes) {
+ const LaneMask lanes = probe.relevant(all[s].within(at, radius, P::kStopsAtGroups));
         if (xsimd::any(lanes) && probe.at_obstacle(index, at, s, lanes)) return true;
       }
       return false;
@@ -87,7 +105,7 @@ class Collider {
     size_t count = 0;
     for (const int s : shapes) {
       near[count] = s;
-      count += xsimd::any(probe.relevant(all[s].within(at, radius))) ? 1 : 0;
+      count += xsimd::any(probe.relevant(all[s].within(at, radius, true))) ? 1 : 0;
     }
     for (int c = 0; count > 0 && c < node.children; ++c) {
       if (visit_node(probe, node.first_child + c, reach, {near, count}, near + count)) return true;
@@ -107,12 +125,12 @@ class Collider {
   bool visit_pair(P& probe, Index pair, Index a, Index b, const Lanes& reach) {
     const Chain::Node& first = nodes_[a];
     const Chain::Node& second = nodes_[b];
-    if (first.children == 0 && second.children == 0) {
+    if (ends_at<P>(first) && ends_at<P>(second)) {
       const Point gap = centres_[a] - centres_[b];
       return probe.at_pair(pair, centres_[a], centres_[b], gap.dot(gap),
                            first.radius + second.radius + workspace_.self_padding, a, b);
     }
-    const bool open_first = second.children == 0 || (first.children > 0 && first.radius >= second.radius);
+    const bool open_first = ends_at<P>(second) || (!ends_at<P>(first) && first.opens_before(second));
     for (int c = 0; c < (open_first ? first : second).children; ++c) {
       const Index next_a = open_first ? first.first_child + c : a;
       const Index next_b = open_first ? b : second.first_child + c;

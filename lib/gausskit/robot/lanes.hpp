@@ -28,6 +28,18 @@ inline Point operator*(const Eigen::Matrix3f& m, const Point& p) {
           m(2, 0) * p.x + m(2, 1) * p.y + m(2, 2) * p.z};
 }
 
+/// The same in every lane.
+template <class V>
+Point broadcast(const V& v) {
+  return {static_cast<float>(v(0)), static_cast<float>(v(1)), static_cast<float>(v(2))};
+}
+
+inline Vector3d first_lane(const Point& p) { return {p.x.get(0), p.y.get(0), p.z.get(0)}; }
+
+inline Point select(const LaneMask& mask, const Point& a, const Point& b) {
+  return {xsimd::select(mask, a.x, b.x), xsimd::select(mask, a.y, b.y), xsimd::select(mask, a.z, b.z)};
+}
+
 /// Three axes and an origin.
 struct LaneFrame {
   Point x, y, z, origin;
@@ -40,6 +52,13 @@ struct LaneFrame {
     return origin + x * Lanes(v(0)) + y * Lanes(v(1)) + z * Lanes(v(2));
   }
 };
+
+inline LaneFrame frame_of(const Quaterniond& orientation) {
+  const Matrix3d axes = orientation.matrix();
+  return {broadcast(axes.col(0)), broadcast(axes.col(1)), broadcast(axes.col(2)), {0, 0, 0}};
+}
+
+inline bool is_set(const LaneMask& mask, Index lane) { return xsimd::select(mask, Lanes(1), Lanes(0)).get(lane) > 0; }
 
 /// Not LaneMask{false}: in braces, xsimd expects one value for each lane.
 inline LaneMask no_lanes() { return LaneMask(false); }

@@ -1,11 +1,20 @@
 #pragma once
 
-#include "gausskit/robot/lanes.hpp"
-#include "gausskit/robot/robot.hpp"
+#include <limits>
+#include <memory>
+#include <optional>
+
+#include "gausskit/robot/soup.hpp"
 
 namespace gausskit {
 
-/// A box or a cylinder along its own z, grown by `rounding`. A sphere is a rounded point, and a
+using Eigen::Isometry3d;
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+
+/// The half height of what stands for a two-dimensional shape.
+constexpr double kEndless = 1e9;
+
+/// A box, a cylinder along its own z, or a soup, grown by `rounding`. A sphere is a rounded point, and a
 /// capsule a rounded line.
 struct Obstacle {
   /// As messages call it.
@@ -15,13 +24,20 @@ struct Obstacle {
   Vector3d half = Vector3d::Zero();
   double rounding = 0;
   Isometry3d pose = Isometry3d::Identity();
+  std::shared_ptr<const Soup> soup;
+
+  /// Without the rounding, and flat along an endless axis.
+  Eigen::AlignedBox3d local_bounds() const {
+    const Eigen::AlignedBox3d box = soup ? soup->bounds().cast<double>() : Eigen::AlignedBox3d(-half, half);
+    const auto finite = [](const Vector3d& corner) -> Vector3d { return (corner.array().abs() < 0.5 * kEndless).select(corner, 0); };
+    return {finite(box.min()), finite(box.max())};
+  }
 };
 
-/// The half height of what stands for a two-dimensional shape.
-constexpr double kEndless = 1e9;
+
 
 struct Separation {
-  /// Negative inside.
+  /// Negative inside a box or a cylinder.
   Lanes distance;
   /// Its gradient.
   Point normal;
@@ -36,17 +52,31 @@ class Shape {
         centre_(obstacle.pose.translation().cast<float>()),
         half_(obstacle.half.cast<float>()),
         rounding_(static_cast<float>(obstacle.rounding + padding)),
-        cylinder_(obstacle.cylinder) {}
+        cylinder_(obstacle.cylinder), soup_(obstacle.soup.get()) {}
 
-  /// The lanes whose point is within `reach`, which is not negative. Needs no square root for a box.
-  [[gnu::always_inline]] LaneMask within(const Point& point, const Lanes& reach) const {
+  /// The lanes whose point is within `reach`, which is not negative; if `roughly`, perhaps some more.
+  /// Needs no square root for a box.
+  [[gnu::always_inline]] LaneMask within(const Point& point, const Lanes& reach, bool roughly = false) const {
+    if (soup_ != nullptr) [[unlikely]] return soup_->within(local(point), reach + rounding_, roughly);
     const Point beyond = outside(excess(local(point)));
     const Lanes limit = reach + rounding_;
     return beyond.dot(beyond) <= limit * limit;
   }
 
-  Separation separation(const Point& point) const {
+  bool is_mesh() const { return soup_ != nullptr && soup_->has_triangles(); }
+  /// Whether the first lane's point lies inside a closed mesh, which within() takes as a mere surface.
+  bool encloses(const Point& point) const {
+    return soup_->cast_rays(first_lane(local(point)).cast<float>()).from_behind > 0.9;
+  }
+
+  /// A distance beyond `limit` may come out as any other that is.
+  Separation separation(const Point& point, const Lanes& limit) const {
     const Point p = local(point);
+    if (soup_ != nullptr) {
+      const Point offset = soup_->offset(p, 1.001F * (limit + rounding_));
+      const Lanes length = xsimd::sqrt(offset.dot(offset));
+      return {length - rounding_, Eigen::Matrix3f(to_local_.transpose()) * (offset * (1 / xsimd::max(length, Lanes(1e-20F))))};
+    }
     const Point over = excess(p);
     const Point beyond = outside(over);
     const Lanes gap = xsimd::sqrt(beyond.dot(beyond));
@@ -86,6 +116,7 @@ class Shape {
   Eigen::Vector3f centre_, half_;
   float rounding_;
   bool cylinder_;
+  const Soup* soup_;
 };
 
 }  // namespace gausskit

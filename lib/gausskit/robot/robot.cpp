@@ -27,6 +27,31 @@ struct TouchProbe : Probe {
 
 }  // namespace
 
+std::vector<Sphere> Link::all_spheres(Index level) const {
+  std::vector<Sphere> all = spheres;
+  for (const auto& solid : solids) all.insert(all.end(), solid->spheres(level).begin(), solid->spheres(level).end());
+  return all;
+}
+
+double Robot::tightness(Index level) const {
+  double loosest = 0;
+  for (const Link& link : links) {
+    for (const auto& solid : link.solids) loosest = std::max(loosest, solid->tightness(level));
+  }
+  return loosest;
+}
+
+void Robot::attach(Link link, Index parent, const Indices& touching) {
+  const Index own = std::ssize(links);
+  for (Index other = 0; other < own; ++other) {
+    Index above = other;
+    while (above > 0 && body_of(above) != body_of(parent)) above = links[above].parent;
+    if (body_of(above) == body_of(parent) || std::ranges::count(touching, other) > 0) exempt.emplace(other, own);
+  }
+  link.parent = parent;
+  links.push_back(std::move(link));
+}
+
 Names Robot::joint_names(const Indices& of_links) const {
   Names names;
   for (const Index link : of_links) names.push_back(links[link].joint.name);

@@ -1,20 +1,10 @@
 #pragma once
 
-#include <limits>
-#include <optional>
 #include <set>
 
-#include "gausskit/base/rotation.hpp"
+#include "gausskit/robot/solid.hpp"
 
 namespace gausskit {
-
-using Eigen::Isometry3d;
-constexpr double kUnbounded = std::numeric_limits<double>::infinity();
-
-struct Sphere {
-  Vector3d centre;
-  double radius;
-};
 
 struct Joint {
   enum class Kind { Fixed, Revolute, Prismatic };
@@ -32,7 +22,7 @@ struct Joint {
   Vector3d axis = Vector3d::UnitX();
   double lower = -kUnbounded, upper = kUnbounded;
   double soft_lower = -kUnbounded, soft_upper = kUnbounded;
-  std::optional<double> velocity;
+  std::optional<double> velocity, acceleration;
   std::optional<Mimic> mimic;
 
   bool moves() const { return kind != Kind::Fixed; }
@@ -45,6 +35,11 @@ struct Link {
   /// From the parent.
   Joint joint;
   std::vector<Sphere> spheres;
+  std::vector<std::shared_ptr<const Solid>> solids;
+
+  bool has_geometry() const { return !spheres.empty() || !solids.empty(); }
+  /// Its own, and those round its solids.
+  std::vector<Sphere> all_spheres(Index level) const;
 };
 
 /// A tree of links, as a URDF describes it.
@@ -59,6 +54,10 @@ struct Robot {
   Names joint_names(const Indices& of_links) const;
   /// The nearest link at or above this one whose joint moves, or the root: its rigid body.
   Index body_of(Index link) const;
+  /// The furthest that the spheres of a level reach beyond its solids; 0 without any.
+  double tightness(Index level) const;
+  /// Bolts a new link to `parent`. It may touch the links that hang from that, and those in `touching`.
+  void attach(Link link, Index parent, const Indices& touching);
 };
 
 /// A ball that slides along x, y and perhaps z.

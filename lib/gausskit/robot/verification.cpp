@@ -47,6 +47,15 @@ class SweptProbe : public Probe {
     return record(squared <= (pair_reach_ + radii) * (pair_reach_ + radii), squared <= radii * radii);
   }
 
+  bool at_kept(const KeptDirection& kept, const Point& /*direction*/, const Lanes& chord) {
+    Lanes turn = 1e-5F;  // For rounding.
+    for (const Index b : kept.mount.movers) {
+      const Chain::Body& body = workspace_.chain.bodies[b];
+      if (!body.prismatic) turn += moves_[body.variable] * std::abs(body.multiplier);
+    }
+    return record(chord + turn > kept.chord, chord > kept.chord);
+  }
+
   /// Lanes whose piece is not proved free, and lanes whose middle collides.
   LaneMask doubtful = no_lanes(), hit = no_lanes();
 
@@ -123,8 +132,9 @@ struct NearestProbe : Probe {
   Lanes reach(Index /*part*/) const { return limit; }
   Index link_of(Index node) const { return workspace.chain.nodes[node].link; }
 
+  static bool at_kept(const KeptDirection& /*kept*/, const Point& /*direction*/, const Lanes& /*chord*/) { return false; }
   bool at_obstacle(Index node, const Point& centre, int shape, const LaneMask& /*near*/) {
-    const float gap = lane_values(workspace.shapes[shape].separation(centre).distance).minCoeff() -
+    const float gap = lane_values(workspace.shapes[shape].separation(centre, limit + workspace.chain.nodes[node].radius).distance).minCoeff() -
                       workspace.chain.nodes[node].radius;
     limit = std::clamp(gap, 0.0F, limit);
     if (gap + workspace.padding[shape] < nearest.distance)
@@ -139,7 +149,29 @@ struct NearestProbe : Probe {
   }
 };
 
+/// Strikes out the lanes that touch anything.
+struct FreeProbe : Probe {
+  LaneMask free;
+
+  LaneMask relevant(const LaneMask& near) const { return near && free; }
+  bool strike(const LaneMask& lanes) {
+    free = free && !lanes;
+    return !xsimd::any(free);
+  }
+  bool at_obstacle(Index /*node*/, const Point& /*centre*/, int /*shape*/, const LaneMask& near) { return strike(near); }
+  bool at_pair(Index /*pair*/, const Point& /*a*/, const Point& /*b*/, const Lanes& squared, float radii, Index /*node_a*/, Index /*node_b*/) {
+    return strike(squared <= radii * radii);
+  }
+  bool at_kept(const KeptDirection& kept, const Point& /*direction*/, const Lanes& chord) { return strike(chord > kept.chord); }
+};
+
 }  // namespace
+
+LaneMask free_lanes(Collider& collider, const LaneMask& among) {
+  FreeProbe probe{{}, among};
+  collider.visit(probe);
+  return probe.free;
+}
 
 std::vector<double> find_collisions(Collider& collider, const SplinePath& path, const Vector& slack) {
   SegmentProof proof(collider, slack);
@@ -151,9 +183,17 @@ std::vector<double> find_collisions(Collider& collider, const SplinePath& path, 
 }
 
 std::optional<Approach> find_contact(Collider& collider, const Vector& configuration) {
-  for (Index j = 0; j < configuration.size(); ++j)
-    collider.variable(j) = static_cast<float>(configuration(j));
-  collider.place();
+  collider.set_all(configuration);
+  const Workspace& workspace = collider.workspace();
+  for (const int s : workspace.every_shape) {
+    for (const Chain::Part& part : workspace.chain.parts) {
+      if (!workspace.shapes[s].is_mesh()) break;
+      const Chain::OwnedSphere& sphere = part.spheres[0];
+      const Point centre = collider.frame(part.body).apply(sphere.centre.cast<float>());
+      if (workspace.shapes[s].encloses(centre))
+        return Approach{-sphere.radius - workspace.shapes[s].separation(centre, 1e15F).distance.get(0), sphere.link, s};
+    }
+  }
   NearestProbe<true> probe{{}, collider.workspace(), 0};
   collider.visit(probe, true);
   return probe.nearest.distance < kUnbounded ? std::optional(probe.nearest) : std::nullopt;

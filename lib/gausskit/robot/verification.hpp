@@ -11,6 +11,9 @@ namespace gausskit {
 /// segment; none if the path is free. The path must lie within the workspace's bounds.
 std::vector<double> find_collisions(Collider& collider, const SplinePath& path, const Vector& slack);
 
+/// Of these lanes of a placed collider, those that are free.
+LaneMask free_lanes(Collider& collider, const LaneMask& among);
+
 /// The closest approach of a link to an obstacle or to another link.
 struct Approach {
   /// Between the true surfaces; negative if they overlap.

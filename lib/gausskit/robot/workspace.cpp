@@ -38,10 +38,9 @@ Sphere sweep_part(const Chain& chain, const Chain::Part& part, const Vector& low
 }  // namespace
 
 Workspace::Workspace(const Chain& moving, const std::vector<Obstacle>& obstacles, Vector low, Vector high,
-                     double clearance)
-    : chain(moving),
+                     double clearance, std::vector<KeptDirection> directions) : chain(moving),
       lower(std::move(low)),
-      upper(std::move(high)),
+      upper(std::move(high)), kept(std::move(directions)),
       reachable(chain.parts.size()),
       every_shape(obstacles.size()),
       levers(chain.parts.size()),
@@ -68,8 +67,9 @@ Workspace::Workspace(const Chain& moving, const std::vector<Obstacle>& obstacles
   self_padding = static_cast<float>(2 * error);
   shapes.reserve(obstacles.size());
   for (const Obstacle& obstacle : obstacles) {
-    padding.push_back(clearance + error +
-                      8 * kFloatRounding * (obstacle.pose.translation().norm() + obstacle.rounding + extent));
+    const Eigen::AlignedBox3d box = obstacle.local_bounds();
+    const double items = obstacle.soup ? box.min().norm() + box.max().norm() : 0;
+    padding.push_back(clearance + error + 8 * kFloatRounding * (obstacle.pose.translation().norm() + obstacle.rounding + extent + items));
     shapes.emplace_back(obstacle, padding.back());
   }
   for (size_t p = 0; p < chain.parts.size(); ++p) {
@@ -78,7 +78,7 @@ Workspace::Workspace(const Chain& moving, const std::vector<Obstacle>& obstacles
     reachable[p].reserve(shapes.size());
     for (const int s : every_shape) {
       if (xsimd::any(shapes[s].within({centre(0), centre(1), centre(2)},
-                                      static_cast<float>(1.05 * balls[p].radius))))
+                                      static_cast<float>(1.05 * balls[p].radius), true)))
         reachable[p].push_back(s);
     }
   }

@@ -5,13 +5,23 @@
 
 namespace gausskit {
 
+/// A direction in a link that must stay near one in the world, as a cup's axis must.
+struct KeptDirection {
+  Chain::Mount mount;
+  /// Unit vectors; the first is in the mount's body.
+  Eigen::Vector3f local, world;
+  /// The furthest that they may be apart.
+  float chord;
+};
+
 /// A chain among obstacles, with its variables kept within finite bounds.
 struct Workspace {
   Workspace(const Chain& moving, const std::vector<Obstacle>& obstacles, Vector low, Vector high,
-            double clearance);
+            double clearance, std::vector<KeptDirection> directions = {});
 
   const Chain& chain;
   Vector lower, upper;
+  std::vector<KeptDirection> kept;
   /// Grown by the clearance and by what single precision may get wrong.
   std::vector<Shape> shapes;
   /// Per shape, that growth.
