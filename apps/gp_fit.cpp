@@ -31,7 +31,7 @@ void declare(Options& options, FitRequest& request) {
   options.names("-x,--inputs", request.columns.inputs, "the inputs (default: all others but identifiers)");
   options.names("--ignore", request.columns.ignored, "columns to leave out");
   options.names("--categorical", request.columns.categorical, "numeric codes that are categories, as text is");
-  options.text("--date-format", "FORMAT", request.columns.date_format, "of dates that are not ISO 8601, as in '%d/%m/%Y'");
+  options.date_format( request.columns.date_format, "of dates that are not ISO 8601, as in '%d/%m/%Y'");
   options.choice("--missing", request.columns.skip_missing, {{"error", false}, {"skip", true}},
                  "rows with an empty or NA cell (default: error)");
   options.group("Model");
@@ -115,7 +115,7 @@ FitOptions options_for(const Dataset& data, const Session& session, const FitReq
   }
   const bool plots_held_out = session.wants_plot() && data.columns.size() > 1 && data.size() > 2;
   options.leave_one_out = request.folds ? *request.folds == 0 && request.group.empty() : plots_held_out;
-  options.find_slips = session.wants_report();
+  options.find_slips = true;
   options.seed = session.seed();
   return options;
 }
@@ -205,6 +205,11 @@ void update(Session& session, const Table& table, const FitRequest& request) {
   const Indices rows = new_rows(models, file.sets);
   const Index repeated = std::ssize(file.rows) - std::ssize(rows);
   session.report("added {} to the model's {}; it had {} of the file's rows already", counted(std::ssize(rows), "new row"), models[0].data.size(), repeated);
+  for (size_t c = 0; c < models[0].data.columns.size(); ++c) {
+    const Column& now = file.sets[0].columns[c];
+    const Names added(now.levels.begin() + std::ssize(models[0].data.columns[c].levels), now.levels.end());
+    if (!added.empty()) session.report("  new levels of {}: {}", now.name, list_names(added));
+  }
   session.summary() = {{"new_rows", rows.size()}, {"known_rows", repeated}};
   Json targets;
   std::string method_reason;
@@ -214,7 +219,7 @@ void update(Session& session, const Table& table, const FitRequest& request) {
     const Prediction foreseen = Predictor(models[t], !rows.empty()).predict(more.inputs, more.noise_sds);
     Fit fitted = refit(models[t], models[t].data.followed_by(more), options_for(more, session, request),
                        monitor_for(more, session, models.size() > 1));
-    std::erase_if(fitted.slips, [](const Slip& slip) { return slip.line == 0; });  // The model's rows have no lines.
+    
     targets.push_back(report_fit(session, fitted, false));
     Scores scores;
     scores.add(foreseen, more.targets, 0.95);

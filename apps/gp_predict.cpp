@@ -31,7 +31,7 @@ void declare(Options& options, PredictRequest& request) {
   options.repeated("--grid", "X=FIRST:LAST:N", request.grids,
                    "query values, also X=4 or X=1,2; repeat it for a lattice");
   options.names("-y,--target", request.targets, "only these of the model's targets");
-  options.text("--date-format", "FORMAT", request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
+  options.date_format( request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
   options.flag("--gradient", request.gradient, "add the slope of the mean along each numeric input, and its sd");
   options.flag("--mean-only", request.columns.mean_only, "only the mean, which is faster");
   options.number("--level", "P", request.columns.level, {0, 1, true},
@@ -163,7 +163,7 @@ void run(Session& session, PredictRequest& request) {
   session.begin({request.model, request.query}, {request.covariance});
   const std::vector<Model> models = read_gp_models(*request.model, request.targets);
   const Dataset& training = models[0].data;
-  Query query(request.query, request.grids, session.decimal_mark(), request.date_format);
+  Query query(request.query, request.grids, session.decimal_mark(), grid_date_format(training.columns, request.date_format));
   query.require(names_of(training.columns));
   const QueryReader reader(training, *query.layout(), request.date_format);
   PredictionColumns& columns = request.columns;

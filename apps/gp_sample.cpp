@@ -35,7 +35,7 @@ void declare(Options& options, SampleRequest& request) {
   options.repeated("--grid", "X=FIRST:LAST:N", request.grids,
                    "query values, also X=4 or X=1,2; repeat it for a lattice");
   options.names("-y,--target", request.targets, "only these of the model's targets");
-  options.text("--date-format", "FORMAT", request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
+  options.date_format( request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
   options.flag("--with-noise", request.with_noise, "add observation noise");
   options.add("--kernel", "EXPR", "draw from this prior; parameters left out are 1",
               [&](const std::string& text) { request.kernel = parse_kernel(text); });
@@ -101,7 +101,7 @@ void sample_functions(Session& session, const SampleRequest& request) {
   if (!query_path && request.grids.empty()) query_path = "-";
   session.begin({model_path, query_path});
   const std::vector<Model> models = model_path ? read_gp_models(*model_path, request.targets) : std::vector<Model>();
-  const Table table = Query(query_path, request.grids, session.decimal_mark(), request.date_format).read_all(kMostSampledRows, "sampling");
+  const Table table = Query(query_path, request.grids, session.decimal_mark(), model_path ? grid_date_format(models[0].data.columns, request.date_format) : request.date_format).read_all(kMostSampledRows, "sampling");
   require_memory(static_cast<double>(request.count) * (64 + 8 * static_cast<double>(table.rows() * (3 + std::ssize(models)))),
                  "so many samples", "ask for fewer");
   const Columns columns = model_path ? models[0].data.columns : prior_columns(table, request);

@@ -67,6 +67,13 @@ void Options::flag(const std::string& flags, bool& value, const std::string& hel
   app_->add_flag(flags, value, help)->group(group_);
 }
 
+void Options::date_format(std::string& format, const std::string& help) {
+  add("--date-format", "FORMAT", help, [&format](const std::string& text) {
+    if (text.find('%') == std::string::npos) throw UsageError("--date-format {}: write it with the codes of strptime, as in '%d/%m/%Y'", quote(text));
+    format = text;
+  });
+}
+
 void Options::repeated(const std::string& flags, const std::string& value_name, Names& values,
                        const std::string& help) {
   add(

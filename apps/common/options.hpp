@@ -69,6 +69,7 @@ class Options {
     for (const auto& entry : choices) words.push_back(entry.first);
     add_choice(flags, words, help, [choices, &value](Index chosen) { value = choices[chosen].second; });
   }
+  void date_format(std::string& format, const std::string& help);
   /// May be repeated; each use is one entry.
   void repeated(const std::string& flags, const std::string& value_name, Names& values,
                 const std::string& help);

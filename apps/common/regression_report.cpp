@@ -86,6 +86,8 @@ Json report_fit(Session& session, const Fit& fit, bool searched) {
   const std::string kind = model.method->likelihood_kind(kernel);
   session.report("  {}, log marginal likelihood {:.2f}{}", noise_in_words(model), model.solution.log_likelihood,
                  kind == "exact" ? "" : " (" + kind + ")");
+  if (model.link != TargetLink::Probit && data.size() > 10 && has_two_values(data.targets))
+    session.report("  {} has only two values; for their probabilities, use --likelihood bernoulli", data.target.name);
   if (!session.wants_report()) return target;
   if (data.columns.size() > 1) target["importance"] = report_importance(session, model);
   target["slips"] = report_slips(session, fit.slips);

@@ -12,6 +12,7 @@ import imitation
 import large
 import planning
 import records
+import robots
 from harness import Bench, describe_machine
 
 SUITES = {
@@ -26,6 +27,11 @@ SUITES = {
     "motions": imitation.accuracy,
     "em": imitation.speed,
     "planning": planning.run_suite,
+    "meshes": robots.meshes,
+    "poses": robots.poses,
+    "clouds": robots.clouds,
+    "replanning": robots.replanning,
+    "following": robots.following,
 }
 
 

@@ -56,6 +56,15 @@ def test_a_growing_file_adds_only_its_new_rows():
     assert Path("model.json").read_bytes() == before
 
 
+def test_rewritten_rows_are_not_counted_twice():
+    table = wave(60)
+    fit(**part(table, slice(50)))
+    for y, line in [(table["y"].round(3), 2), (table["y"] + (np.arange(60) == 49), 51)]:
+        write_table("more.csv", x=table["x"], y=y)
+        assert f"line {line} has changed" in refusal("gp-fit", "more.csv", "--update", "model.json")
+    assert update({"x": table["x"], "y": np.sin(table["x"]) + 0.1 * np.cos(99 * table["x"])})["new_rows"] == 60
+
+
 def test_rows_that_repeat_by_chance_are_new():
     rng = np.random.default_rng(0)
     table = {"x": rng.integers(0, 4, 150), "y": rng.integers(0, 3, 150)}
@@ -131,6 +140,12 @@ def test_the_search_finds_a_trend_and_a_weekly_cycle():
     found = fit("--kernel", "auto", date=(np.datetime64("2026-01-01") + day).astype(str), y=y)
     assert found["structure"] == "a linear trend plus a cycle of 7.00 days"
     assert predict(date=["2026-09-10"])["y_mean"][0] == pytest.approx(0.02 * 252, abs=0.3)
+
+
+def test_the_search_finds_a_slow_cycle_beside_a_fast_one():
+    x = np.linspace(0, 78, 300)
+    y = np.sin(2 * np.pi * x / 5) + np.sin(2 * np.pi * x / 13.7) + 0.2 * np.random.default_rng(0).normal(size=300)
+    assert fit("--kernel", "auto", x=x, y=y)["structure"] == "a cycle of 13.7 in x plus a cycle of 5.00 in x"
 
 
 @pytest.mark.parametrize("rows", [30, 100, 300])

@@ -78,6 +78,8 @@ def test_dates_are_days(form, options):
 def test_day_and_month_that_could_be_swapped():
     table = {"day": [f"{d:02}/03/2026" for d in range(1, 13)], "y": np.arange(12.0) ** 2}
     assert "--date-format" in refusal("gp-fit", write_table("t.csv", **table))
+    assert "strptime" in refusal("gp-fit", "t.csv", "--date-format", "DD/MM/YYYY", status=2)
+    assert "line 2" in refusal("gp-fit", "t.csv", "--date-format", "%Y.%m.%d")
     fit("--date-format", "%d/%m/%Y", **table)
     found = predict(day=["05/03/2026", "2026-03-05"])["y_mean"]
     assert found[0] == found[1]
@@ -139,7 +141,10 @@ def test_a_slip_is_named_and_its_neighbours_are_not(method):
     table = wave(200)
     assert fit("--method", method, **table)["slips"] == []
     table["y"][40] *= 100
-    assert [slip["line"] for slip in fit("--method", method, **table)["slips"]] == [42]
+    table["y"][[90, 150]] = 25
+    found = fit("--method", method, **table)
+    assert {slip["line"] for slip in found["slips"]} == {42, 92, 152} and found["noise"] == "constant"
+    assert "spoils the fit" in found["warnings"][-1]
 
 
 def test_inputs_are_ranked_and_a_copy_of_the_target_is_named():

@@ -1,3 +1,5 @@
+#include <Eigen/Cholesky>
+
 #include "gausskit/gaussian/block_tridiagonal.hpp"
 #include "gausskit/gaussian/gauss_markov.hpp"
 #include "support/checks.hpp"
@@ -42,6 +44,9 @@ TEST_CASE("a block-tridiagonal solve undoes the product") {
     Matrix x = (dense * expected).reshaped(size, blocks);
     REQUIRE(matrix.factorize());
     matrix.solve(x);
+    CHECK(relative_gap(x.reshaped(), expected) < 1e-11);
+    x.reshaped() = dense.llt().matrixU() * expected;
+    matrix.colour(x);
     CHECK(relative_gap(x.reshaped(), expected) < 1e-11);
   }
 }

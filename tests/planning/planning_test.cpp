@@ -3,6 +3,7 @@
 #include "gausskit/planning/solver.hpp"
 #include "gausskit/planning/timing.hpp"
 #include "gausskit/robot/verification.hpp"
+#include "gausskit/planning/pose_cost.hpp"
 #include "support/checks.hpp"
 
 namespace gausskit {
@@ -31,6 +32,15 @@ std::vector<Obstacle> every_shape(Random& random) {
   return {{"box", false, {0.1, 0.2, 0.05}, 0, random_pose(random, 0.5)},
           {"cylinder", true, {0.1, 0.1, 0.2}, 0, random_pose(random, 0.5)},
           {"capsule", false, {0, 0, 0.2}, 0.1, random_pose(random, 0.5)}};
+}
+
+Quaterniond tool_orientation(Collider& collider, const GpTrajectory& trajectory, double s) {
+  Matrix taylor;
+  trajectory.path().expand(s, taylor);
+  collider.set_all(taylor.col(0));
+  ToolMotion motion(taylor.rows());
+  motion.update(collider, collider.workspace().chain.mounts.back());
+  return Quaterniond((Matrix3d() << first_lane(motion.frame.x), first_lane(motion.frame.y), first_lane(motion.frame.z)).finished());
 }
 
 }  // namespace
@@ -65,17 +75,46 @@ TEST_CASE("the path is the interpolation of the process") {
   }
 }
 
+TEST_CASE("a soup finds the nearest of its points and triangles") {
+  Random random(5);
+  const Eigen::Matrix3Xf corners = random.normals(3, 600).cast<float>();
+  const Soup points = Soup::of_boxes(corners, {0, 0, 0});
+  const Soup triangles = Soup::of_triangles(corners.leftCols(30));
+  Matrix samples(3, 0);
+  for (double a = 0; a <= 60; ++a) {
+    for (double b = 0; a + b <= 60; ++b) {
+      samples.conservativeResize(3, samples.cols() + 10);
+      for (Index t = 0; t < 10; ++t)
+        samples.col(samples.cols() - 1 - t) = corners.middleCols<3>(3 * t).cast<double>() * Vector3d(a, b, 60 - a - b) / 60;
+    }
+  }
+  for (int i = 0; i < 100; ++i) {
+    const Vector3d p = 1.5 * random.normals(3);
+    const double to_points = (corners.cast<double>().colwise() - p).colwise().norm().minCoeff();
+    CHECK(first_lane(points.offset(broadcast(p), 100)).norm() == doctest::Approx(to_points).epsilon(1e-5));
+    CHECK(xsimd::all(points.within(broadcast(p), static_cast<float>(1.001 * to_points), false)));
+    CHECK(!xsimd::any(points.within(broadcast(p), static_cast<float>(0.999 * to_points), false)));
+    const double excess = (samples.colwise() - p).colwise().norm().minCoeff() - first_lane(triangles.offset(broadcast(p), 100)).norm();
+    CHECK((excess > -1e-5 && excess < 0.04));
+  }
+}
+
 TEST_CASE("the gradient of every cost matches finite differences") {
   Random random(11);
   const Chain chain = random_chain(random);
-  const Workspace workspace(chain, every_shape(random), Vector::Constant(3, -5), Vector::Constant(3, 5), 0);
-  Collider collider(workspace);
-  for (const Index order : {2, 3}) {
+  const Workspace workspace(chain, every_shape(random), Vector::Constant(3, -5), Vector::Constant(3, 5), 0, {{chain.mounts.back(), {1, 0, 0}, {0, 0, 1}, 1}});
+ Collider collider(workspace);
+ for (const Index order : {2, 3}) {
     const GpTrajectory at{order, 0.5 * random.normals(3 * order, 4)};
     CollisionCost collisions(collider, at, 0.5, 1);
     collisions.add_check(1.23);
     LimitCost limits(Vector::Constant(3, -0.2), Vector::Constant(3, 0.1), Vector::Constant(3, 0.2), 5);
-    for (const std::vector<Cost*>& costs : {std::vector<Cost*>{}, {&limits}, {&collisions}}) {
+    PoseCost poses(collider, at, chain.mounts.back(), 0.3);
+    for (const double s : Vector::LinSpaced(20, 0, 3)) {
+      const Aim aim{Vector3d(random.normals(3)), rotation_exp(0.1 * random.normals(3)) * tool_orientation(collider, at, s)};
+      poses.add_pose(s, {aim, random_covariance(random, 3, 6), 0.01 * random_covariance(random, 3, 6)});
+    }
+    for (const std::vector<Cost*>& costs : {std::vector<Cost*>{}, {&limits}, {&collisions}, {&poses}}) {
       const Solver solver(SolverKind::Gpmp2, at, costs.empty() ? 1 : 1e6, costs);
       Linearization sum(at, false);
       const auto cost = [&](const Vector& inner) {

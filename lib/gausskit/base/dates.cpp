@@ -78,7 +78,7 @@ const Names& common_date_formats() {
   static const Names formats = {"%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y",  "%m-%d-%Y", "%Y/%m/%d",
                                 "%Y.%m.%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%d/%m/%y",
                                 "%m/%d/%y", "%y/%m/%d", "%d-%m-%y", "%m-%d-%y",  "%y-%m-%d", "%d.%m.%y",
-                                "%d-%b-%y"};
+                                "%d-%b-%y", "%b %Y"};
   return formats;
 }
 
@@ -91,6 +91,12 @@ std::optional<double> parse_date_if_clear(std::string_view text, const std::stri
     if (reading) days = reading;
   }
   return days;
+}
+
+std::optional<std::string_view> zone_of(std::string_view text) {
+  const size_t time = text.find(':');
+  if (time == std::string_view::npos) return std::nullopt;
+  return text.substr(std::min(text.find_first_of("ZUG+-", time), text.size()));
 }
 
 std::string format_date(double days, bool with_time) {

@@ -17,6 +17,9 @@ const Names& common_date_formats();
 /// Without a format: ISO 8601, or else the day on which all common formats that fit agree.
 std::optional<double> parse_date_if_clear(std::string_view text, const std::string& format);
 
+/// What follows the time of day in a timestamp, such as Z or +02:00; nothing if there is no time of day.
+std::optional<std::string_view> zone_of(std::string_view text);
+
 /// In ISO 8601, to the millisecond; the time of day is left out at midnight unless `with_time`.
 std::string format_date(double days, bool with_time = false);
 

@@ -19,6 +19,12 @@ Indices Random::permutation(Index count) {
   return order;
 }
 
+Indices Random::choose(Index count, Index most) {
+  Indices chosen = permutation(count);
+  chosen.resize(std::min(count, most));
+  return chosen;
+}
+
 Matrix normal_columns(Index rows, Index columns, std::uint64_t seed, std::uint64_t first_stream) {
   Matrix values(rows, columns);
   parallel_for(columns, [&](Index j) { values.col(j) = Random(seed, first_stream + j).normals(rows); });

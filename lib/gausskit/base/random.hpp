@@ -20,6 +20,8 @@ class Random {
   Index below(Index count) { return static_cast<Index>(uniform() * static_cast<double>(count)); }
   Matrix normals(Index rows, Index columns = 1);
   Indices permutation(Index count);
+  /// The first `most` of a permutation.
+  Indices choose(Index count, Index most);
 
  private:
   std::mt19937_64 engine_;

@@ -15,6 +15,11 @@ Columns query_columns(const Dataset& training, const Layout& layout, const std::
 
 }  // namespace
 
+std::string grid_date_format(const Columns& columns, const std::string& date_format) {
+  const auto dated = std::ranges::find(columns, ColumnKind::Date, &Column::kind);
+  return date_format.empty() && dated != columns.end() ? dated->date_format : date_format;
+}
+
 Columns with_date_format(Columns columns, const std::string& date_format) {
   for (Column& column : columns) {
     if (column.kind == ColumnKind::Date && !date_format.empty()) column.date_format = date_format;
@@ -70,7 +75,7 @@ void RangeWatch::report(const Monitor& monitor) const {
       monitor.warn(fmt::format("{} was always {} in training and differs in {}; the data say nothing of its effect",
                                name, low, rows));
     } else if (column.is_category()) {
-      monitor.warn(fmt::format("{} has a level not seen in training in {}, which get wider predictions; the first is {}: {}",
+      monitor.warn(fmt::format("{} has a level not seen in training in {}, so the prediction is wider there; the first is {}: {}",
                                name, rows, quote(new_levels_[c]), suggest_name(column.levels, new_levels_[c])));
     } else {
       monitor.warn(fmt::format("{} is far outside its training range, {} to {}, in {}", name, low,

@@ -32,6 +32,9 @@ class QueryReader {
   ColumnReader reader_;
 };
 
+/// For --grid: `date_format` or, if that is empty, the first that training had.
+std::string grid_date_format(const Columns& columns, const std::string& date_format);
+
 Columns with_date_format(Columns columns, const std::string& date_format);
 
 /// Counts the query rows that lie far outside the training range or have a new level, column by column.

@@ -5,6 +5,8 @@
 
 #include "gausskit/base/error.hpp"
 #include "gausskit/io/query_inputs.hpp"
+#include "gausskit/base/dates.hpp"
+#include "gausskit/base/statistics.hpp"
 #include "gausskit/base/text.hpp"
 
 namespace gausskit {
@@ -77,6 +79,18 @@ Indices complete_rows(const Table& table, const Indices& used, bool skip_missing
   return rows;
 }
 
+void warn_of_mixed_zones(const Table& table, Index column, const Monitor& monitor) {
+  bool bare = false;
+  bool shifted = false;
+  for (const Index row : thinned(table.rows(), 10'000)) {
+    const auto zone = zone_of(table.cell(row, column));
+    bare = bare || zone == "";
+    shifted = shifted || (zone && zone->find_first_of("123456789") != std::string_view::npos);
+  }
+  if (bare && shifted)
+    monitor.warn(fmt::format("some times in {} have a zone, and the others are taken as UTC", quote(table.layout().columns[column])));
+}
+
 void require_two_classes(const Table& table, const Column& target) {
   if (target.levels.size() == 2) return;
   throw Error("{}: the target {} has {} ({}), and a classifier takes exactly two classes; {}", table.layout().file,
@@ -91,13 +105,14 @@ TrainingData read_datasets(const Table& table, Columns columns, Index inputs, co
   const Index end = std::ssize(columns) - (noise_column.empty() ? 0 : 1);
   TrainingData result{.rows = complete_rows(table, used, skip_missing, monitor)};
   for (Index c = 0; c < end; ++c) {
+    if (columns[c].kind == ColumnKind::Date) warn_of_mixed_zones(table, used[c], monitor);
     const bool fresh = columns[c].levels.empty();
     add_levels(columns[c], table, used[c], result.rows);
     if (c < inputs || !columns[c].is_category()) continue;
     require_two_classes(table, columns[c]);
     if (fresh) std::ranges::sort(columns[c].levels, {}, fold_name);
   }
-  const Matrix values = ColumnReader(columns).read(table);
+  const Matrix values = ColumnReader(columns, " (for codes see --categorical, and for times --date-format)").read(table);
   Dataset data{.columns = {columns.begin(), columns.begin() + inputs},
                .inputs = values(result.rows, Eigen::seqN(0, inputs)),
                .noise_column = noise_column};

@@ -75,22 +75,23 @@ void EarlierTrajectories::resume(Problem& problem, double time) const {
     if (all.col(i).cwiseAbs().maxCoeff() > limits::coordinate) table_.fail(rows[i], columns[0], fmt::format("a value is beyond the limit of {}", limits::coordinate));
   }
   if (last == 0 || time < times(0)) throw Error("{}: the trajectory of {} has no state at t = {}", layout.file, quote(problem.name), time);
-  // Between rows, along the cubic with their positions and velocities. After the last, it stands there.
   const Index d = problem.chain().size();
-  const auto [row, share] = locate_time(times, time);
-  const double step = times(row + 1) - times(row);
-  GpTrajectory between{2, all.block(1, row, 2 * d, 2)};
-  between.states.bottomRows(d) *= step;
-  Matrix state;
-  between.path().expand(share, state);
-  problem.start = state.col(0);
-  // A row's velocity is within the limits, and so is this.
-  problem.start_velocity = (all.col(row) + share * (all.col(row + 1) - all.col(row))).tail(d);
-  if (share == 0) problem.start = all.col(row).segment(1, d);
-  Indices ahead = thinned(last + 1 - row, 24);
-  for (Index& i : ahead) i += row;
-  problem.earlier = all(Eigen::seqN(1, d), ahead);
-  problem.earlier.col(0) = problem.start;
+  const auto state_at = [&](double when) -> Vector {
+    const auto [row, share] = locate_time(times, when);
+    // Velocities lie on the line between rows, so within the limits, and positions on the cubic.
+    Vector state = ((1 - share) * all.col(row) + share * all.col(row + 1)).tail(2 * d);
+    GpTrajectory between{2, all.block(1, row, 2 * d, 2)};
+    between.states.bottomRows(d) *= times(row + 1) - times(row);
+    Matrix taylor;
+    between.path().expand(share, taylor);
+    state.head(d) = taylor.col(0);
+    return state;
+  };
+  constexpr Index steps = 5;
+  problem.earlier.resize(2 * d, steps + 1);
+  for (Index i = 0; i <= steps; ++i) problem.earlier.col(i) = state_at(std::lerp(time, times(last), static_cast<double>(i) / steps));
+  problem.start = problem.earlier.col(0).head(d);
+  problem.start_velocity = problem.earlier.col(0).tail(d);
   problem.earlier_duration = times(last) - time;
 }
 

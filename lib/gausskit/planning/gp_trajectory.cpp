@@ -44,16 +44,12 @@ void GpTrajectory::confine(const Vector& lower, const Vector& upper) {
   }
 }
 
-Vector running_lengths(const Matrix& corners) {
+GpTrajectory along_polyline(const Matrix& corners, Index order, Index intervals) {
+  const Index d = corners.rows();
   Vector distances = Vector::Zero(corners.cols());
   for (Index i = 1; i < corners.cols(); ++i)
     distances(i) = distances(i - 1) + (corners.col(i) - corners.col(i - 1)).norm();
-  return distances;
-}
-
-GpTrajectory along_polyline(const Matrix& corners, Index order, Index intervals) {
-  const Index d = corners.rows();
-  const Vector distances = running_lengths(corners);
+  
   // Progress is the prior's own mean from rest to rest.
   const auto at = [&](double s, auto position) {
     const double u = s / static_cast<double>(intervals);

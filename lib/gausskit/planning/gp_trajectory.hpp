@@ -24,8 +24,7 @@ struct GpTrajectory {
 /// Row k gives a state's k-th control point after it (direction 1) or before it (-1), from its derivatives.
 GaussMarkov::Square control_weights(Index order, double direction);
 
-/// The length of a polyline up to each corner.
-Vector running_lengths(const Matrix& corners);
+
 
 /// Follows a polyline smoothly, from rest to rest, and so cuts its corners a little.
 GpTrajectory along_polyline(const Matrix& corners, Index order, Index intervals);

@@ -39,7 +39,8 @@ struct Problem {
   std::optional<PoseGoal> goal_pose;
   std::optional<ToolPath> path;
   std::vector<KeptDirection> kept;
-  /// For replanning: the rest of an earlier trajectory from the start on, one column per row, and its duration.
+  /// For replanning: the positions over the velocities of an earlier trajectory, at even steps from the start
+  /// to its end, and how long that takes.
   Matrix earlier;
   double earlier_duration = 0;
   Vector velocity_limits, acceleration_limits;

@@ -54,7 +54,7 @@ Router::Router(const Problem& problem, Vector goal, const PlanOptions& options, 
       rest_(problem.start + 0.5 * braking_time_ * problem.start_velocity) {}
 
 void Router::run(Index search_iterations) {
-  if (problem_.earlier.cols() > 1 && reuse_earlier()) return;
+  if (problem_.earlier_duration > 0 && reuse_earlier()) return;
   if (in_motion_) {
     find_trajectory(search_iterations);
     if (result_.trajectory || !brake()) return;
@@ -64,20 +64,37 @@ void Router::run(Index search_iterations) {
 }
 
 bool Router::reuse_earlier() {
-  // The earlier way, bent more and more towards the new goal.
-  Matrix corners = problem_.earlier;
-  const Index last = corners.cols() - 1;
-  const Vector shift = goal_ - corners.col(last);
-  const Eigen::RowVectorXd travelled = running_lengths(corners);
-  if (travelled(last) == 0) return false;
-  corners += shift * (travelled / travelled(last)).cwiseAbs2();
-  // What it passes while it could still brake is no place to aim for.
-  Index first = 0;
-  while (first < last && travelled(first) <= (rest_ - problem_.start).norm()) ++first;
-  corners = corners.rightCols(last + 1 - std::max<Index>(first - 1, 0)).eval();
-  corners.col(0) = rest_;
-  corners = corners.cwiseMax(workspace_.lower.replicate(1, corners.cols())).cwiseMin(workspace_.upper.replicate(1, corners.cols()));
-  return smooth(corners, 6, {0.3, 15, 3});
+  const Index d = goal_.size();
+  const Index n = problem_.earlier.cols() - 1;
+  const auto intervals = static_cast<double>(n);
+  const Vector shift = goal_ - problem_.earlier.col(n).head(d);
+  // From rest to rest, the shift alone takes about this long.
+  const double least = 2 * std::sqrt(shift.cwiseAbs().cwiseQuotient(problem_.acceleration_limits).maxCoeff());
+  double duration = problem_.duration.value_or(std::max(problem_.earlier_duration, least));
+  for (int attempt = 0; attempt < 5; ++attempt, duration *= 1.3) {
+    // The earlier way, plus the prior's mean for the change of goal and for the start velocity at the new pace.
+    GpTrajectory trajectory{options_.order, Matrix::Zero(options_.order * d, n + 1)};
+    trajectory.states.topRows(2 * d) = problem_.earlier;
+    trajectory.states.middleRows(d, d) *= problem_.earlier_duration / intervals;
+    const Vector push = problem_.start_velocity * (duration - problem_.earlier_duration);
+    for (Index i = 1; i < n; ++i) {
+      const double u = static_cast<double>(i) / intervals;
+      auto state = Matrix::Map(&trajectory.states(0, i), d, options_.order);
+      state.col(0) += u * u * (3 - 2 * u) * shift + u * (1 - u) * (1 - u) * push;
+      state.col(1) += (6 * u * (1 - u) * shift + (1 - u) * (1 - 3 * u) * push) / intervals;
+    }
+    trajectory.states.col(n).setZero();
+    trajectory.states.col(n).head(d) = goal_;
+    set_first_rate(trajectory, intervals / duration);
+    for (Index i = 1; i < n && options_.order > 2; ++i)
+      trajectory.states.col(i).tail(d) = 0.5 * (trajectory.states.col(i + 1) - trajectory.states.col(i - 1)).segment(d, d);
+    trajectory.confine(workspace_.lower, workspace_.upper);
+    const auto rate = in_motion_ ? std::optional(intervals / duration) : std::nullopt;
+    if (accept(trajectory, rate) || (!finisher_.untimely() && optimize(trajectory, rate, {0.3, 15, 3}))) return true;
+    if (!finisher_.untimely() || problem_.duration) break;
+  }
+  result_.reason.clear();
+  return false;
 }
 
 void Router::find_trajectory(Index search_iterations) {

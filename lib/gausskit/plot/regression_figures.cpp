@@ -1,6 +1,7 @@
 #include "gausskit/plot/regression_figures.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "gausskit/base/error.hpp"
 
@@ -58,11 +59,13 @@ class ModelPainter {
     Panel panel{"", axis_of(data_.columns[column]), outcome_of(data_.target)};
     const Names& levels = data_.columns[category].levels;
     Eigen::RowVectorXd through = medians_;
-    for (Index level = 0, colour = 0; level < std::ssize(levels) && colour < kMostCurves; ++level) {
-      through(category) = static_cast<double>(level);
-      if ((region.col(category).array() != through(category)).all()) continue;
+    const std::set<double> codes(region.col(category).begin(), region.col(category).end());
+    Index colour = 0;
+    for (auto code = codes.begin(); code != codes.end() && colour < kMostCurves; ++code) {
+      through(category) = *code;
+      const std::string name = *code < 0 ? "a new level" : levels[static_cast<size_t>(*code)];
       for (Layer layer : curve_through(through, column, 300).layers)
-        panel.layers.push_back({layer.mark, std::move(layer.data), colour, layer.mark == Mark::Line ? levels[level] : ""});
+        panel.layers.push_back({layer.mark, std::move(layer.data), colour, layer.mark == Mark::Line ? name : ""});
       const auto own = data_.inputs.col(category).array() == through(category);
       if (data_.columns.size() == 2) panel.layers.push_back(points_layer(own.select(data_.inputs.col(column), NAN), data_.targets, colour));
       ++colour;

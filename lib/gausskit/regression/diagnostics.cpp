@@ -4,6 +4,7 @@
 
 #include "gausskit/base/random.hpp"
 #include "gausskit/base/statistics.hpp"
+#include "gausskit/regression/inference/batches.hpp"
 #include "gausskit/regression/predictor.hpp"
 
 namespace gausskit {
@@ -14,21 +15,21 @@ constexpr double kSlipSds = 8;
 
 double robust_sd(const Vector& values) { return 1.4826 * median((values.array() - median(values)).abs()); }
 
-Indices sample_of(Index rows, Index most) {
-  Indices chosen = Random(0).permutation(rows);
-  chosen.resize(std::min(rows, most));
-  return chosen;
-}
-
 }  // namespace
 
-std::vector<Slip> find_slips(const Model& model, const Conditioning& conditioning, Likelihood& likelihood) {
-  const Observations& data = conditioning.observations;
-  if (data.size() < 8) return {};
-  Marginals held_out = likelihood.held_out_cheaply();
+bool has_two_values(const Vector& targets) {
+  const double low = targets.minCoeff();
+  const double high = targets.maxCoeff();
+  return low < high && (targets.array() == low || targets.array() == high).all();
+}
+
+Screening screen_rows(const Observations& data, const Hyperparameters& hyperparameters, Likelihood& likelihood) {
+  const Marginals first = likelihood.held_out_cheaply();
+  if (data.size() < 8 || has_two_values(data.targets)) return {{}, first};
+  Marginals held_out = first;
   const Vector sds = held_out.variance.cwiseSqrt();
   // Without noise, the largest residual may be many sds and still far too small for a slip.
-  const double least = std::max(0.25 * robust_sd(data.targets), 1e-9 * model.data.targets.cwiseAbs().maxCoeff());
+  const double least = std::max(0.25 * robust_sd(data.targets), 1e-9 * data.targets.cwiseAbs().maxCoeff());
   const auto far_rows = [&] {
     const Vector residuals = data.targets - held_out.mean;
     const Vector z = residuals.cwiseQuotient(sds);
@@ -39,17 +40,27 @@ std::vector<Slip> find_slips(const Model& model, const Conditioning& conditionin
     return rows;
   };
   const Indices suspects = far_rows();
-  if (suspects.empty()) return {};
+  if (suspects.empty()) return {{}, first};
   // A slip spoils the predictions of its neighbours too, so predict again without the suspects.
   Vector noise_shape = data.noise_shape;
-  Hyperparameters doubting = model.hyperparameters;
+  Hyperparameters doubting = hyperparameters;
   doubting.noise_sd = std::max(doubting.noise_sd, 1e-6 * sds.mean());
   noise_shape(suspects) = 1e6 * (sds(suspects) / doubting.noise_sd).cwiseAbs2();
   likelihood.replace_targets(data.targets, noise_shape);
   if (likelihood.evaluate(doubting)) held_out.mean = likelihood.held_out_cheaply().mean;
+  likelihood.replace_targets(data.targets, data.noise_shape);
+  likelihood.evaluate(hyperparameters);
   const Indices rows = far_rows();
   // Any more are how the data scatter.
-  if (std::ssize(rows) > std::max<Index>(3, data.size() / 50)) return {};
+  if (rows.empty() || std::ssize(rows) > std::max<Index>(3, data.size() / 25)) return {{}, first};
+  const Vector residuals = data.targets - held_out.mean;
+  const Vector z = residuals.cwiseQuotient(sds);
+  return {rows, held_out, 2 * z(rows).squaredNorm() > z.squaredNorm() && std::abs(residuals(rows[0])) > 16 * least};
+}
+
+std::vector<Slip> describe_slips(const Model& model, const Conditioning& conditioning, const Screening& screening) {
+  const Observations& data = conditioning.observations;
+  const auto& [rows, held_out, gross] = screening;
   const Vector expected = held_out.mean(rows) + conditioning.mean.known(data.inputs(rows, Eigen::all));
   std::vector<Slip> slips;
   for (Index i = 0; i < std::ssize(rows); ++i) {
@@ -62,7 +73,7 @@ std::vector<Slip> find_slips(const Model& model, const Conditioning& conditionin
 
 Indices telltale_inputs(const Dataset& data) {
   if (data.columns.size() < 2 || data.size() < 20) return {};
-  const Indices rows = sample_of(data.size(), 2000);
+  const Indices rows = Random(0).choose(data.size(), 2000);
   const Vector ranks = fractional_ranks(data.targets(rows));
   const double variance = (ranks.array() - 0.5).square().mean();
   Indices telltale;
@@ -91,12 +102,12 @@ Vector input_importance(const Model& model) {
   const Dataset& data = model.data;
   std::optional<Model> lighter;
   if (model.method->name() == "vecchia") {
-    lighter = {.data = data.subset(sample_of(data.size(), 20'000)), .mean = model.mean, .link = model.link,
+    lighter = {.data = data.subset(Random(0).choose(data.size(), 20'000)), .mean = model.mean, .link = model.link,
                .method = vecchia_method(5), .hyperparameters = model.hyperparameters,
                .noise_shape = model.noise_shape, .solution = model.solution};
   }
   const Predictor predictor(lighter ? *lighter : model, false);
-  const Matrix inputs = data.inputs(sample_of(data.size(), 384), Eigen::all);
+  const Matrix inputs = data.inputs(Random(0).choose(data.size(), data.columns.size() > 12 ? kBatch : 2 * kBatch), Eigen::all);
   const Vector base = predictor.predict(inputs).centre;
   const double variance = (base.array() - base.mean()).square().mean();
   Vector shares = Vector::Zero(inputs.cols());

@@ -11,8 +11,23 @@ struct Slip {
   double value, expected;
 };
 
-/// The worst first. The likelihood must stand at the model's hyperparameters, and stands there no longer.
-std::vector<Slip> find_slips(const Model& model, const Conditioning& conditioning, Likelihood& likelihood);
+struct Screening {
+  /// Rows that look like slips, the worst first.
+  Indices slips;
+  /// Without those rows' influence.
+  Marginals held_out;
+  /// Whether they make up most of all errors, and lie far outside the targets' spread.
+  bool gross = false;
+};
+
+/// The likelihood must stand at the hyperparameters, and is left so.
+Screening screen_rows(const Observations& data, const Hyperparameters& hyperparameters, Likelihood& likelihood);
+
+/// In the user's terms.
+std::vector<Slip> describe_slips(const Model& model, const Conditioning& conditioning, const Screening& screening);
+
+/// Whether the targets are two values, as a class written as 0 and 1 is.
+bool has_two_values(const Vector& targets);
 
 /// Among several inputs, those that alone all but determine the target, as a copy of it would.
 Indices telltale_inputs(const Dataset& data);

@@ -79,7 +79,7 @@ class Fitter {
     } else {
       evaluate();
     }
-    complete(result_, final_rows(), *likelihood_, options_, monitor_);
+    complete(result_, final_rows(), *likelihood_, options_, monitor_, screening_);
   }
 
  private:
@@ -135,14 +135,21 @@ class Fitter {
     stand_at(best);
     if (options_.noise_sd || options_.noise == NoiseChoice::Constant || learner_->scales().flat) return best;
     const Observations& data = final_rows().observations;
-    Marginals held_out = likelihood_->held_out_cheaply();
+    if (options_.noise == NoiseChoice::Auto && has_two_values(data.targets)) return best;
+    screening_ = screen_rows(data, model_.hyperparameters, *likelihood_);
+    // Slips must not pass for a noisy region.
+    Indices sound = first_indices(data.size());
+    for (const Index row : screening_->slips) sound[row] = -1;
+    std::erase(sound, -1);
+    Marginals held_out = screening_->held_out;
     const auto next_shape = [&](bool needs_evidence) {
-      return learn_noise_shape(data, model_.data.columns, held_out, model_.hyperparameters, needs_evidence);
+      return learn_noise_shape(data, sound, model_.data.columns, held_out, model_.hyperparameters, needs_evidence);
     };
     std::optional<NoiseShape> first = next_shape(options_.noise == NoiseChoice::Auto);
     if (!first) return best;
     const Hyperparameters even = model_.hyperparameters;
-    const Marginals before = held_out;
+    const Marginals before = likelihood_->held_out_cheaply();
+    screening_.reset();
     Candidate weighed = weigh_rows(*first, best);
     held_out = likelihood_->held_out_cheaply();
     const NoiseUse use = options_.noise == NoiseChoice::Varying
@@ -219,6 +226,8 @@ class Fitter {
   std::shared_ptr<const Method> first_method_;
   std::optional<Learner> learner_;
   std::unique_ptr<Likelihood> likelihood_;
+  /// While it holds for the model.
+  std::optional<Screening> screening_;
 };
 
 void require_positive(const Dataset& data) {

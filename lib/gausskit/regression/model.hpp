@@ -13,7 +13,7 @@ struct Dataset {
   Matrix inputs;
   Column target;
   Vector targets;
-  /// Where each row stood in its file, for messages.
+  /// Where each row stood in its file, for messages; 0 for the rows of a saved model.
   Indices lines;
   /// Both empty unless each row's noise is known.
   std::string noise_column;

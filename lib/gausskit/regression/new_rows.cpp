@@ -50,6 +50,26 @@ std::optional<Index> first_gap(const std::vector<bool>& matched) {
   return gap - matched.begin();
 }
 
+/// The share of a row's values that are within `tolerance` sds of those of the known row in the same place.
+double likeness(const Dataset& known, const Dataset& file, Index row, const Vector& sds, double tolerance) {
+  Vector gaps(sds.size());
+  gaps << (known.inputs.row(row) - file.inputs.row(row)).transpose(), known.targets(row) - file.targets(row);
+  return (gaps.cwiseAbs().array() <= tolerance * sds.array()).cast<double>().mean();
+}
+
+/// Where the file begins like the model's rows, but with the last of them corrected, or all of them rounded.
+std::optional<Index> rewritten_row(const Dataset& known, const Dataset& file, const std::vector<bool>& matched, const std::vector<bool>& old_matched) {
+  const Index common = std::min(known.size(), file.size());
+  const Index row = std::find(matched.begin(), matched.begin() + common, false) - matched.begin();
+  if (row == common || old_matched[row]) return std::nullopt;
+  Vector sds(known.inputs.cols() + 1);
+  sds << ColumnScales(known.inputs).sd, ColumnScales(known.targets).sd;
+  Index rounded = 0;
+  for (Index i = 0; i < common; ++i) rounded += !matched[i] && likeness(known, file, i, sds, 0.003) == 1 ? 1 : 0;
+  const bool corrected = 2 * row >= known.size() && likeness(known, file, row, sds, 0) >= 1 - 1.01 / static_cast<double>(sds.size());
+  return corrected || (common >= 10 && 2 * rounded > common) ? std::optional(row) : std::nullopt;
+}
+
 }  // namespace
 
 Indices new_rows(const std::vector<Model>& models, const std::vector<Dataset>& file) {
@@ -81,11 +101,11 @@ Indices new_rows(const std::vector<Model>& models, const std::vector<Dataset>& f
         "the file holds nearly all of the model's rows in another order, and rows like these repeat by chance, "
         "so it is unclear which are new; keep the earlier rows first, or fit afresh");
   }
-  const auto gap = first_gap(matched);
-  const bool lost_first = matches > 0 && !matched[0] && !old_matched[0] && old_matched.back();
-  if (lost_first || (gap && first_gap(old_matched))) {
-    throw Error("the file holds {} of the model's rows, but line {} has changed; --update only adds rows, so fit afresh",
-                matches, file[0].lines[lost_first ? 0 : *gap]);
+  std::optional<Index> changed = first_gap(old_matched) ? first_gap(matched) : std::nullopt;
+  if (matches > 0 && !matched[0] && !old_matched[0] && old_matched.back()) changed = 0;
+  if (!changed) changed = rewritten_row(models[0].data, file[0], matched, old_matched);
+  if (changed) {
+    throw Error("the file holds the model's rows, but line {} has changed; --update only adds rows, so fit afresh", file[0].lines[*changed]);
   }
   std::erase_if(rows, [&](Index row) { return matched[row]; });
   return rows;

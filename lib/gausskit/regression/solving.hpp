@@ -9,8 +9,7 @@ namespace gausskit {
 void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data, Hyperparameters& hyperparameters);
 
 /// Fills in the solution, and what else the options ask for, from a likelihood that stands at the model's
-/// hyperparameters. It stands there no longer.
-void complete(Fit& result, const Conditioning& conditioning, Likelihood& likelihood, const FitOptions& options,
-              const Monitor& monitor);
+/// hyperparameters. Unless it is empty, `screening` was made there.
+void complete(Fit& result, const Conditioning& conditioning, Likelihood& likelihood, const FitOptions& options, const Monitor& monitor, std::optional<Screening> screening = std::nullopt);
 
 }  // namespace gausskit

@@ -51,7 +51,7 @@ std::string detect_date_format(const Table& table, Index column) {
       const auto second = parse_date(cell, rival);
       if (!first || first == second) continue;
       table.fail(row, column,
-                 fmt::format("{} is ambiguous: with day and month in another order it is {} or {}; say which with "
+                 fmt::format("{} is ambiguous: by the order of day, month and year it is {} or {}; say which with "
                              "--date-format '{}' or '{}'",
                              quote(cell), format_date(*first), format_date(*second), formats[0], rival));
     }
@@ -105,7 +105,7 @@ Column describe_column(const Table& table, Index column, bool categorical, const
   if (!categorical && holds_dates(table, column, date_format)) {
     described.kind = ColumnKind::Date;
     const Cells cells = sampled_cells(table, column);
-    described.date_format = mostly_dates(cells, date_format) ? date_format : detect_date_format(table, column);
+    described.date_format = !date_format.empty() || mostly_dates(cells, "") ? date_format : detect_date_format(table, column);
   } else if (categorical || (table.is_text(column) && !table.is_decorated_number(column))) {
     described.kind = ColumnKind::Category;
     if (!categorical) reject_many_numbers(table, column);
@@ -125,7 +125,7 @@ void add_levels(Column& described, const Table& table, Index column, const Indic
   }
 }
 
-ColumnReader::ColumnReader(Columns columns) : columns_(std::move(columns)), codes_(columns_.size()) {
+ColumnReader::ColumnReader(Columns columns, std::string advice) : columns_(std::move(columns)), advice_(std::move(advice)), codes_(columns_.size()) {
   for (size_t c = 0; c < columns_.size(); ++c) {
     for (Index code = 0; code < std::ssize(columns_[c].levels); ++code)
       codes_[c].emplace(fold_name(columns_[c].levels[code]), code);
@@ -149,7 +149,7 @@ Matrix ColumnReader::read(const Table& table) const {
     for (Index row = first; row < first + count; ++row) {
       for (Index c = 0; c < values.cols(); ++c) {
         if (columns_[c].kind == ColumnKind::Number) {
-          values(row, c) = table.number(row, places[c], true);
+          values(row, c) = table.number(row, places[c], true, advice_);
         } else if (columns_[c].kind == ColumnKind::Date) {
           values(row, c) = read_date(table, row, places[c], columns_[c].date_format);
         } else {

@@ -20,7 +20,8 @@ void add_levels(Column& described, const Table& table, Index column, const Indic
 /// Reads columns that are found by name. Safe to share between threads.
 class ColumnReader {
  public:
-  explicit ColumnReader(Columns columns);
+  /// `advice` ends the error for text in a column of numbers.
+  explicit ColumnReader(Columns columns, std::string advice = "");
 
   const Columns& columns() const { return columns_; }
   /// Missing cells are NaN. Throws, with the cause, on any other that does not fit its column.
@@ -30,6 +31,7 @@ class ColumnReader {
   double level_code(Index column, std::string_view cell) const;
 
   Columns columns_;
+  std::string advice_;
   std::vector<std::unordered_map<std::string, Index>> codes_;
 };
 

@@ -51,7 +51,7 @@ bool GridAxis::read_ends(std::string_view ends, const std::string& date_format) 
       const auto last = read(ends.substr(colon + 1));
       if (!first || !last) continue;
       std::tie(first_, last_, dates_) = std::tie(*first, *last, dates);
-      zoned_ = ends.substr(0, colon).find_first_of("Z+-", 11) != std::string_view::npos;
+      zoned_ = !zone_of(ends.substr(0, colon)).value_or("").empty();
       return true;
     }
   }

@@ -118,14 +118,14 @@ std::string Table::why_not_a_number(Index row, Index column) const {
   return fmt::format("{} is text, and the column must hold finite numbers", value);
 }
 
-double Table::number(Index row, Index column, bool allow_missing) const {
-  if (const auto value = cell_number(cell(row, column), layout_->dialect)) {
+double Table::number(Index row, Index column, bool allow_missing, std::string_view advice) const {
+ if (const auto value = cell_number(cell(row, column), layout_->dialect)) {
     if (std::abs(*value) <= limits::magnitude) return *value;
     fail(row, column,
          fmt::format("{} is beyond the limit of {}; change the units", *value, limits::magnitude));
   }
   if (allow_missing && is_missing(cell(row, column))) return std::numeric_limits<double>::quiet_NaN();
-  fail(row, column, why_not_a_number(row, column));
+  fail(row, column, why_not_a_number(row, column).append(any_number(cell(row, column)) ? "" : advice));
 }
 
 Matrix Table::numbers(const Indices& columns, bool allow_missing) const {

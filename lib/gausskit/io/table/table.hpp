@@ -50,7 +50,8 @@ class Table {
   std::string_view cell(Index row, Index column) const { return cells_[row * width() + column]; }
 
   /// Throws, with the cause, unless the cell is a number. With `allow_missing`, a missing one is NaN.
-  double number(Index row, Index column, bool allow_missing = false) const;
+  /// `advice` ends the error for a cell that is text.
+  double number(Index row, Index column, bool allow_missing = false, std::string_view advice = "") const;
   Matrix numbers(const Indices& columns, bool allow_missing = false) const;
 
   /// Whether most of the cells that are filled are not numbers.

@@ -9,10 +9,10 @@ namespace gausskit {
 InducingPoints choose_inducing_points(const Observations& data, const Hyperparameters& hyperparameters,
                                       Index most, double enough, bool give_up) {
   // A pivoted Cholesky factorisation, one kernel column at a time (Burt, Rasmussen and van der Wilk, 2020).
-  Indices candidates = Random(0).permutation(data.size());
+  
   const Index eligible = std::min(data.size(), std::max<Index>(4 * most, 4000));
   // Further rows, which are never taken, show what is left of outlying rows that were no candidates.
-  candidates.resize(std::min(data.size(), eligible + 2000));
+  const Indices candidates = Random(0).choose(data.size(), eligible + 2000);
   const Matrix inputs = data.inputs(candidates, Eigen::all);
   const Index n = inputs.rows();
   const double noise = 1 / hyperparameters.noise_variances(data).cwiseInverse().mean();

@@ -27,9 +27,7 @@ std::shared_ptr<const Method> make_method(const std::string& name, std::optional
 }
 
 Observations random_rows(const Observations& data, Index rows, std::uint64_t seed) {
-  Indices chosen = Random(seed).permutation(data.size());
-  chosen.resize(std::min(rows, data.size()));
-  return data.subset(chosen);
+  return data.subset(Random(seed).choose(data.size(), rows));
 }
 
 Indices stages_up_to(Index rows, const Indices& sizes) {

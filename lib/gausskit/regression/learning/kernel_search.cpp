@@ -179,8 +179,16 @@ class KernelSearch {
 
   std::vector<Explanation> changes_to(const Explanation& best) const {
     std::vector<Explanation> changes;
-    for (const KernelExpression& term : new_summands(best))
+    for (const KernelExpression& term : new_summands(best)) {
       changes.emplace_back(Explanation{best.summands, {}, -HUGE_VAL, true}).summands.push_back(term);
+      // A smooth term may have taken a slow cycle for itself.
+      for (Index s = 0; s < std::ssize(best.summands) && term.type == &kPeriodic; ++s) {
+        if (!is_radial(best.summands[s])) continue;
+        Summands& summands = changes.emplace_back(Explanation{best.summands, {}, -HUGE_VAL, true}).summands;
+        summands.erase(summands.begin() + s);
+        summands.push_back(term);
+      }
+    }
     const Summands multipliers = factors();
     for (Index s = 0; s < std::ssize(best.summands); ++s) {
       const auto replace = [&](const Summands& product) {

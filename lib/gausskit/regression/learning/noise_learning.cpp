@@ -65,11 +65,15 @@ KernelExpression noise_kernel(const Columns& columns) {
 
 class NoiseLearner {
  public:
-  NoiseLearner(const Observations& data, const Columns& columns, const Marginals& held_out,
+  NoiseLearner(const Observations& data, const Indices& eligible, const Columns& columns, const Marginals& held_out,
                const Hyperparameters& fitted)
       : columns_(columns) {
-    Indices rows = Random(0).permutation(data.size());
-    rows.resize(std::min(data.size(), kMostResiduals));
+    Indices rows = Random(0).choose(std::ssize(eligible), kMostResiduals);
+    for (Index& row : rows) row = eligible[row];
+    // Where most targets are exactly one value, such as no rain, the next may not be.
+    const double commonest = std::max((data.targets(rows).array() == median(data.targets(rows))).cast<double>().mean(),
+                                      (data.targets(rows).array() == data.targets.minCoeff()).cast<double>().mean());
+    least_even_ = commonest > 0.15 ? 0.1 : 0;
     working_ = {{data.inputs(rows, Eigen::all), Matrix::Ones(std::ssize(rows), 1)}};
     predicted_ = held_out.mean(rows);
     squares_ = (data.targets(rows) - predicted_).array().square();
@@ -130,6 +134,7 @@ class NoiseLearner {
     };
     const auto shares = {1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7};
     shape.even = std::ranges::min(shares, {}, [&](double even) { return noise_with(even).log().sum(); });
+    shape.even = std::max(shape.even, least_even_);
     shape.level += std::log((1 - shape.even) / average);
     // On few rows a rough term can pass for the noise, so there the shape is tried on the whole variance.
     const auto variances = [&](double even) -> Eigen::ArrayXd {
@@ -168,6 +173,7 @@ class NoiseLearner {
   }
 
   const Columns& columns_;
+  double least_even_;
   Vector predicted_;
   /// The squared residuals, the two parts of their variance, and the noise's share of the squares.
   Eigen::ArrayXd squares_, latent_, noise_, scaled_;
@@ -180,10 +186,10 @@ class NoiseLearner {
 
 }  // namespace
 
-std::optional<NoiseShape> learn_noise_shape(const Observations& data, const Columns& columns,
+std::optional<NoiseShape> learn_noise_shape(const Observations& data, const Indices& rows, const Columns& columns,
                                             const Marginals& held_out, const Hyperparameters& fitted,
                                             bool needs_evidence) {
-  NoiseLearner learner(data, columns, held_out, fitted);
+  NoiseLearner learner(data, rows, columns, held_out, fitted);
   if (learner.size() < 3 || (needs_evidence && !learner.looks_uneven())) return std::nullopt;
   NoiseShape shape = learner.learn();
   return learner.temper(shape) || !needs_evidence ? std::optional(shape) : std::nullopt;

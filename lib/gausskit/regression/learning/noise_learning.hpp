@@ -4,9 +4,9 @@
 
 namespace gausskit {
 
-/// The noise variance as a function of the inputs, with an average of 1, from what the other rows predict of each row under `fitted`.
+/// The noise variance as a function of the inputs, with an average of 1, from what the other rows predict of each of `rows` under `fitted`.
 /// If `needs_evidence`: nothing unless it explains the residuals clearly better than one variance does.
-std::optional<NoiseShape> learn_noise_shape(const Observations& data, const Columns& columns,
+std::optional<NoiseShape> learn_noise_shape(const Observations& data, const Indices& rows, const Columns& columns,
                                             const Marginals& held_out, const Hyperparameters& fitted,
                                             bool needs_evidence);
 
