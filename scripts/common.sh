@@ -26,13 +26,23 @@ need_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Builds into build/, with any further CMake options, and puts the programs on the PATH.
-build() {
+# Builds into the given folder, with any further CMake options, and puts the programs on the PATH.
+build_in() {
   need_packages "${build_packages[@]}"
-  echo "Building in build/" >&2
-  cmake -B build "$@" >/dev/null
-  cmake --build build --parallel "$(getconf _NPROCESSORS_ONLN)" >/dev/null
-  PATH=$PWD/build/bin:$PATH
+  echo "Building in $1/" >&2
+  cmake -B "$@" >/dev/null
+  cmake --build "$1" --parallel "$(getconf _NPROCESSORS_ONLN)" >/dev/null
+  PATH=$PWD/$1/bin:$PATH
+}
+
+# Builds into build/address, with the fuzzer, or into build/thread.
+build_sanitized() {
+  need_packages doctest-dev clang libclang-rt-dev libomp-dev
+  local checks=thread fuzz=OFF
+  [[ $1 == thread ]] || checks=address,undefined,fuzzer-no-link fuzz=ON
+  build_in "build/$1" -DCMAKE_CXX_COMPILER=clang++ -DGAUSSKIT_TESTS=ON -DGAUSSKIT_FUZZ=$fuzz -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=12 \
+    "-DCMAKE_CXX_FLAGS=-O1 -gline-tables-only -fsanitize=$checks -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp"
 }
 
 # Makes the virtual environment build/NAME with the given pip requirements, and puts it on the PATH.

@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /fuzz/)
 add_executable(unit-tests ${sources})
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD ON)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -8,3 +9,12 @@ target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_options(unit-tests PRIVATE -O1)
 target_link_libraries(unit-tests PRIVATE gausskit doctest::doctest)
 add_test(NAME unit-tests COMMAND unit-tests)
+
+# Compiled always, so that it keeps up with the library.
+add_library(fuzzer-entry OBJECT fuzz/fuzzer.cpp)
+target_link_libraries(fuzzer-entry PUBLIC gausskit)
+if(GAUSSKIT_FUZZ)
+  add_executable(fuzzer)
+  set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(fuzzer PRIVATE fuzzer-entry -fsanitize=fuzzer)
+endif()

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/ranges.h>
 
+#include "common/usage.hpp"
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/text.hpp"
 #include "gausskit/io/output.hpp"
@@ -42,7 +43,7 @@ std::vector<std::pair<std::string, std::string>> parse_assignments(std::string_v
 }
 
 Options::Options(const std::string& program, const std::string& description, const std::string& examples)
-    : app_(std::make_unique<CLI::App>(description + "\n", program)) {
+    : app_(std::make_unique<CLI::App>(description + "\n", program)), examples_(examples) {
   app_->footer("Examples:\n" + examples);
   app_->allow_extras();
   app_->set_help_flag("-h,--help", "print this help");
@@ -107,6 +108,8 @@ bool Options::parse(int argc, char** argv) {
     Output("-").write(text);
     return false;
   };
+  enum class Page { None, Man, Completion } page = Page::None;
+  choice("--print", page, {{"man", Page::Man}, {"completion", Page::Completion}}, "print the man page or the bash completion");
   try {
     app_->parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -116,18 +119,31 @@ bool Options::parse(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}; see --help", error.what());
   }
+  if (page != Page::None) return print(page == Page::Man ? format_man_page(usage()) : format_bash_completion(usage()));
   for (const std::string& extra : app_->remaining()) {
     if (extra == "--") continue;
     if (!extra.starts_with('-') || extra == "-")
       throw UsageError("one argument too many, {}; see --help", quote(extra));
     Names known;
-    for (const CLI::Option* option : app_->get_options()) {
-      for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+    for (const Usage::Entry& entry : usage().entries) {
+      if (!entry.flags.empty()) known.push_back(entry.flags.back());
     }
     const std::string name = extra.substr(0, extra.find('='));
     throw UsageError("there is no option {}; {}", quote(name), suggest_name(known, name));
   }
   return true;
+}
+
+Usage Options::usage() const {
+  Usage usage{app_->get_name(), app_->get_description(), examples_};
+  usage.description.pop_back();
+  for (const CLI::Option* option : app_->get_options()) {
+    Names flags;
+    for (const std::string& name : option->get_snames()) flags.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
+    usage.entries.push_back({flags, option->get_type_name(), option->get_name(), option->get_description(), option->get_group()});
+  }
+  return usage;
 }
 
 bool Options::given(const std::string& flag) const { return app_->count(flag) > 0; }

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "gausskit/base/types.hpp"
+#include "common/usage.hpp"
 
 namespace CLI {
 class App;
@@ -77,7 +77,7 @@ class Options {
   void names(const std::string& flags, Names& values, const std::string& help,
              const std::string& value_name = "COLS");
 
-  /// False if it printed the help or the version. Throws UsageError.
+  /// False if it printed the help or the like. Throws UsageError.
   bool parse(int argc, char** argv);
   bool given(const std::string& flag) const;
   /// Throws if `flag` was given together with one of `others`.
@@ -89,7 +89,10 @@ class Options {
   void add_choice(const std::string& flags, const Names& words, const std::string& help,
                   const std::function<void(Index)>& set);
 
+  Usage usage() const;
+
   std::unique_ptr<CLI::App> app_;
+  std::string examples_;
   std::string group_ = "Options";
 };
 

@@ -9,7 +9,10 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED = ROOT.parent / "shared"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+
+
+def needs_shared(test):
+    return pytest.mark.slow(pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")(test))
 
 
 def run(*command, stdin="", status=0, **options):

@@ -23,6 +23,7 @@ def shell(script):
     return run("bash", "-euo", "pipefail", "-c", script)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_examples_in_the_help_run(program):
     os.symlink(ROOT / "data", "data")
@@ -31,6 +32,7 @@ def test_the_examples_in_the_help_run(program):
     assert "did you mean '--summary'" in refusal(program, "--sumary", "s.json", status=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [p for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```sh" in p.read_text()],

@@ -267,6 +267,18 @@ def test_replanning_continues_the_motion(time, prior):
     assert min(distance(densely(q), obstacle).min() for obstacle in ROOMS["obstacles"]) >= 0.2
 
 
+@needs_shared
+@pytest.mark.parametrize("prior", ["velocity", "acceleration"])
+def test_replanning_for_the_same_goal_succeeds(prior):
+    folder = SHARED / "data" / "planning"
+    command = ["gpmp-plan", folder / "problems/panda/cage.jsonl", "--robot", folder / "robots/panda/panda.urdf", "--prior", prior]
+    command += ["--srdf", folder / "robots/panda/panda.srdf"]
+    run(*command, "-o", "old.csv")
+    for time in (2.5, 3.5):
+        table = columns(run(*command, "--replan", "old.csv", "--at", time).stdout)
+        assert np.abs(stack(table, [f"panda_joint{j}_acc" for j in range(1, 8)])).max() <= 1 + 1e-6
+
+
 def test_damaged_trajectories_and_paths():
     write_json("p.json", ROOMS)
     for option, text, cause in [
@@ -299,10 +311,11 @@ def test_following_keeps_the_timing_where_the_limits_allow_and_carries_columns()
         assert result["deviation_sd"] < 0.5 and table["x"][-1] == pytest.approx(2, abs=1e-4)
 
 
-def test_following_uses_the_slack_where_the_demonstrations_varied():
+@pytest.mark.parametrize("prior", ["velocity", "acceleration"])
+def test_following_uses_the_slack_where_the_demonstrations_varied(prior):
     problem = {"start": [0, 0], "radius": 0.05, "obstacles": [{"type": "sphere", "radius": 0.1, "position": [1, 0]}]}
-    (result,), table = plan(problem, "--follow", line_path(lambda s: np.where(s < 0.35, 1e-3, 1)))
-    assert np.hypot(table["x"] - 1, table["y"]).min() >= 0.15 and result["deviation"] > 0.14
+    (result,), table = plan(problem, "--follow", line_path(lambda s: np.where(s < 0.35, 1e-3, 1)), "--prior", prior)
+    assert np.hypot(table["x"] - 1, table["y"]).min() >= 0.15 and 0.14 < result["deviation"] < 0.3
     assert np.abs(table["y"][table["x"] < 0.65]).max() < 1e-3
     assert "--max-deviation" in plan(problem, "--follow", "path.csv", "--max-deviation", 0.1, status=3)[0][0]["reason"]
 

@@ -226,6 +226,7 @@ def test_combinations_that_cannot_work_are_named(options, cause, status):
     assert cause in refusal("gp-fit", "t.csv", *options, status=status)
 
 
+@pytest.mark.slow
 def test_stated_chances_of_a_good_stop_are_calibrated():
     run("gp-fit", ROOT / "data" / "stops.csv", "-y", "error_m", "-o", "model.json")
     write("fresh.csv", run(sys.executable, ROOT / "scripts" / "simulate_stops.py", "--rows", 10_000, "--seed", 7).stdout)

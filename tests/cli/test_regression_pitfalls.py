@@ -3,6 +3,7 @@
 import re
 import resource
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -169,6 +170,7 @@ def limited(megabytes):
     return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
 
 
+@pytest.mark.slow
 def test_queries_stream_in_constant_memory():
     fit(**wave(50))
     command = "gp-predict model.json --grid x=0:6:3000000 --threads 1 | gp-predict model.json --threads 1 --mean-only"
@@ -177,6 +179,28 @@ def test_queries_stream_in_constant_memory():
     assert int(done.stdout) == 3_000_001
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command, text",
+    [
+        (["gp-fit", "in"], lambda: "x,y\n" + "1" * 9_000_000 + ",1\n"),
+        (["gp-fit", "in"], lambda: ",".join(["1"] * 100_001)),
+        (["gp-fit", "in"], lambda: "x,y\n1,1e71\n"),
+        (["gp-predict", "in", "--grid", "x=1"], lambda: '{"a":' * 1_000_000),
+        (["gpmp-plan", "in"], lambda: "[" * 1_000_000),
+        (["gpmp-plan", "in"], lambda: '{"start":[0,0],"goal":[1,1],"obstacles":[' + "{}," * 100_001 + "{}]}"),
+        (["gpmp-plan", "-", "--robot", "in"], lambda: "<robot>" + "".join(f'<link name="{i}"/>' for i in range(2001)) + "</robot>"),
+        (["gp-sample", "--grid", "x=1", "--kernel", "+".join(["rbf"] * 65)], str),
+        (["gp-sample", "--kernel", "rbf", "--grid", "x=0:1:1e6", "--grid", "y=0:1:1e6"], str),
+    ],
+)
+def test_input_past_a_limit_is_refused_in_little_memory(command, text):
+    Path("in").write_text(text())
+    done = subprocess.run([*command, "--threads", "1"], input="", capture_output=True, text=True, preexec_fn=limited(300))
+    assert done.returncode in (1, 2) and "limit of" in done.stderr
+
+
+@pytest.mark.slow
 def test_too_large_a_problem_is_refused():
     write_table("big.csv", **wave(40_000))
     assert " GB " in refusal(

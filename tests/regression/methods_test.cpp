@@ -78,9 +78,10 @@ TEST_CASE("expectation propagation has the evidence of two labels, and the right
   data.targets = kClassTarget * data.targets.array().sign();
   const Hyperparameters at{kernel_of("matern52(sd=2, length=[1, 2])"), 1};
   const auto likelihood = method->likelihood(data, 80, 0);
-  const auto value = [&](const Vector& shift) { return Vector::Constant(1, likelihood->evaluate(at.shifted(shift)).value()); };
-  const Matrix expected = finite_differences(value, Vector::Zero(3), 0.02).transpose();
-  REQUIRE(likelihood->evaluate(at));
+  const auto value = [&](const Vector& shift) { REQUIRE(likelihood->evaluate(at.shifted(shift)));
+ return Vector::Constant(1, likelihood->solution().log_likelihood); };
+ const Matrix expected = finite_differences(value, Vector::Zero(3), 0.02).transpose();
+ value(Vector::Zero(3));
   CHECK(relative_gap(likelihood->slope().gradient.head(3), expected) < 5e-3);
 }
 

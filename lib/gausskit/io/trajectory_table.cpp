@@ -88,11 +88,15 @@ void EarlierTrajectories::resume(Problem& problem, double time) const {
     return state;
   };
   constexpr Index steps = 5;
-  problem.earlier.resize(2 * d, steps + 1);
-  for (Index i = 0; i <= steps; ++i) problem.earlier.col(i) = state_at(std::lerp(time, times(last), static_cast<double>(i) / steps));
-  problem.start = problem.earlier.col(0).head(d);
-  problem.start_velocity = problem.earlier.col(0).tail(d);
-  problem.earlier_duration = times(last) - time;
+  Matrix states(2 * d, steps + 1);
+  for (Index i = 0; i <= steps; ++i) states.col(i) = state_at(std::lerp(time, times(last), static_cast<double>(i) / steps));
+  problem.start = states.col(0).head(d);
+  problem.start_velocity = states.col(0).tail(d);
+  if (time >= times(last)) return;
+  const Index rows_left = times.size() - locate_time(times, time).first;
+  EarlierMotion& earlier = problem.earlier.emplace(EarlierMotion{times.tail(rows_left).array() - time, all.bottomRightCorner(d, rows_left), states});
+  earlier.times(0) = 0;
+  earlier.velocities.col(0) = problem.start_velocity;
 }
 
 std::string status_name(Plan::Status status) {

@@ -230,6 +230,7 @@ RobotFile read_urdf(const std::string& path, const GeometryOptions& options) {
   const Element root = load_robot_element(document, path, file.text);
   const auto links = named_elements(root, "link");
   const auto joints = named_elements(root, "joint");
+  if (links.empty()) root.fail("there is no <link>; is this the SRDF, or a file that xacro has yet to expand?");
   std::multimap<std::string, const Element*> children;
   std::map<std::string, const Element*> parents;
   for (const auto& entry : joints) {

@@ -134,9 +134,9 @@ class Follower {
     result_.reason = fmt::format("the arm cannot follow the path past t = {:.4g} s without leaving it, because of a joint limit or a singularity", time_of(lost));
   }
 
-  GpTrajectory through(const Matrix& knots) const {
+  GpTrajectory through(const Matrix& knots, Index order) const {
     const Index d = knots.rows();
-    GpTrajectory trajectory{options_.order, Matrix::Zero(options_.order * d, intervals_ + 1)};
+    GpTrajectory trajectory{order, Matrix::Zero(order * d, intervals_ + 1)};
     trajectory.states.topRows(d) = knots;
     for (Index k = 0; k <= intervals_; ++k) {
       const Index before = std::max<Index>(k - 1, 0);
@@ -144,6 +144,7 @@ class Follower {
       // Timing brings the robot to rest at the ends, unless it is uniform.
       if (after - before == 2 || options_.order == 2)
         trajectory.states.col(k).segment(d, d) = (knots.col(after) - knots.col(before)) / static_cast<double>(after - before);
+      if (after - before == 2 && order > 2) trajectory.states.col(k).tail(d) = knots.col(after) - 2 * knots.col(k) + knots.col(before);
     }
     for (const Index end : {Index{0}, intervals_}) {  // The next control point must be within bounds too.
       const double third = end == 0 ? 1.0 / 3 : -1.0 / 3;
@@ -181,61 +182,74 @@ class Follower {
     if (!is_there) Router(approach, first, options_, collider_, approached).run(100'000);
     result_.iterations += approached.iterations;
     if (!is_there && !approached.trajectory) {
-      result_.reason = "no way was found from the start to the path's first pose: " + approached.reason;
+      if (result_.reason.empty()) result_.reason = "no way was found from the start to the path's first pose: " + approached.reason;
       return;
     }
     Finisher finisher(problem_, options_, collider_);
     if (!is_there) finisher.start_after(*approached.trajectory);
     finisher.limit_rate(1 / step_);
     const Index lead = is_there ? 0 : approached.trajectory->path.segments();
-    const GpTrajectory ideal = through(track.knots);
-    if (optimize(ideal, ideal, 1, finisher, lead)) return;
-    if (const auto knots = with_detours(track); knots && *knots != track.knots) optimize(through(*knots), ideal, 600, finisher, lead);
+    if (optimize(track.knots, track, 1, finisher, lead)) return;
+    if (const auto knots = with_detours(track); knots && *knots != track.knots) optimize(*knots, track, 600, finisher, lead);
+    if (result_.trajectory || !result_.reason.empty()) return;
+    result_.reason = "no free trajectory was found near the path";
+    const Index blocked = std::find(track.free.begin(), track.free.end(), false) - track.free.begin();
+    if (const auto fault = blocked <= intervals_ ? why_invalid(problem_, collider_, track.knots.col(blocked), options_.clearance) : std::nullopt)
+      result_.reason += fmt::format("; on it, at t = {:.4g} s, {}", time_of(blocked), fault->reason);
   }
 
   /// `lead` is the number of segments of the approach, and `firmness` a factor on the weight of collisions.
-  bool optimize(GpTrajectory trajectory, const GpTrajectory& ideal, double firmness, Finisher& finisher, Index lead) {
+  /// The constant-acceleration prior hardly holds a step back, so it only finishes what the other has found.
+  bool optimize(Matrix knots, const Track& track, double firmness, Finisher& finisher, Index lead) {
     const Workspace& workspace = collider_.workspace();
     const Index factors = std::clamp(path_.times.size(), 2 * intervals_, 4 * intervals_);
-    PoseCost poses(collider_, trajectory, path_.tool, kPoseWeight / static_cast<double>(factors));
-    for (const double s : Vector::LinSpaced(factors, 0, static_cast<double>(intervals_))) poses.add_pose(s, pose_at(s));
     const double margin = 0.01 * workspace.largest_levers.maxCoeff();
     double weight = firmness * kPoseWeight / (static_cast<double>(intervals_ * CollisionCost::kChecksPerInterval) * margin * margin);
-    CollisionCost collisions(collider_, trajectory, margin, weight);
-    LimitCost limits(workspace.lower, workspace.upper, Vector::Constant(trajectory.joints(), kUnbounded), 1e6);
-    Linearization prior(ideal, false);
-    Solver(options_.solver, ideal, 1, {}).linearize(ideal, prior);
-    // The gradient step is far too slow for factors as stiff as these.
-    Solver solver(SolverKind::Gpmp2, trajectory, std::sqrt(std::max(prior.cost, 1e-6)), {&poses, &collisions, &limits});
-    bool solved = false;
-    for (Index round = 0; round < 8 && !solved; ++round) {
-      if (solver.improve(trajectory, 30, 0.003)) {
-        trajectory.confine(workspace.lower, workspace.upper);
-        solved = finisher.accept(trajectory.path(), std::nullopt, result_);
-        for (const double s : finisher.collisions()) collisions.add_check(s);
+    for (Index order = 2; order <= options_.order; ++order) {
+      GpTrajectory trajectory = through(knots, order);
+      PoseCost poses(collider_, trajectory, path_.tool, kPoseWeight / static_cast<double>(factors));
+      for (const double s : Vector::LinSpaced(factors, 0, static_cast<double>(intervals_))) poses.add_pose(s, pose_at(s));
+      CollisionCost collisions(collider_, trajectory, margin, weight);
+      LimitCost limits(workspace.lower, workspace.upper, Vector::Constant(trajectory.joints(), kUnbounded), 1e6);
+      const GpTrajectory ideal = order == 2 ? through(track.knots, order) : trajectory;
+      Linearization prior(ideal, false);
+      Solver(SolverKind::Gpmp2, ideal, 1, {}).linearize(ideal, prior);
+      // The gradient step is far too slow for factors as stiff as these. A uniform timing is as slow as the
+      // sharpest bend, so there smoothness counts for more.
+      Solver solver(SolverKind::Gpmp2, trajectory, std::sqrt(std::max(prior.cost, 1e-6) / (order == 2 ? 1 : 10)), {&poses, &collisions, &limits});
+      bool free = false;
+      for (Index round = 0; round < 8 && !free; ++round) {
+        if (solver.improve(trajectory, 30, 0.003)) {
+          trajectory.confine(workspace.lower, workspace.upper);
+          free = order < options_.order ? finisher.is_free(trajectory.path()) : finisher.accept(trajectory.path(), std::nullopt, result_);
+          for (const double s : finisher.collisions()) collisions.add_check(s);
+        }
+        if (!free) collisions.set_weight(weight *= 5);
       }
-      collisions.set_weight(weight *= 5);
+      result_.iterations += solver.steps();
+      if (!free || order == options_.order) return free && measure(trajectory.path(), lead);
+      knots = trajectory.states.topRows(knots.rows());
     }
-    result_.iterations += solver.steps();
-    if (!solved && result_.reason.empty()) result_.reason = "no free trajectory was found near the path";
-    return solved && measure(trajectory.path(), lead);
+    return false;
   }
 
-  /// At the path's rows. False, and the plan is withdrawn, if it strays too far.
+  /// At the path's rows, and at four places in each interval. False, and the plan is withdrawn, if it strays too far.
   bool measure(const SplinePath& joints, Index lead) {
     Following following{static_cast<double>(lead), step_};
     ToolMotion motion(problem_.start.size());
     Matrix state;
     double worst_time = 0;
-    for (Index row = 0; row < path_.times.size(); ++row) {
-      const ToolPath::Pose& pose = path_.poses[row];
-      joints.expand((path_.times(row) - path_.times(0)) / step_, state);
+    Vector places(path_.times.size() + 4 * intervals_);
+    places << (path_.times.array() - path_.times(0)) / step_, Vector::LinSpaced(4 * intervals_, 0, static_cast<double>(intervals_));
+    for (const double s : places) {
+      const ToolPath::Pose pose = pose_at(s);
+      joints.expand(s, state);
       collider_.set_all(state.col(0));
       motion.update(collider_, path_.tool);
       Vector3d shift = first_lane(motion.frame.origin) - *pose.aim.position;
       if (pose.aim.flat) shift.z() = 0;
       const Vector3d turn = pose.aim.orientation ? first_lane(turn_between(frame_of(*pose.aim.orientation), motion.frame).first) : Vector3d::Zero();
-      if (shift.norm() > following.metres) std::tie(following.metres, worst_time) = std::pair(shift.norm(), path_.times(row));
+      if (shift.norm() > following.metres) std::tie(following.metres, worst_time) = std::pair(shift.norm(), path_.times(0) + s * step_);
       following.radians = std::max(following.radians, 2 * std::asin(std::min(0.5 * turn.norm(), 1.0)));
       following.sds = std::max(following.sds, std::sqrt(shift.dot(pose.covariance.llt().solve(shift)) + turn.dot(pose.turn_covariance.llt().solve(turn))));
     }
@@ -244,7 +258,9 @@ class Follower {
       return true;
     }
     result_.trajectory.reset();
-    result_.reason = fmt::format("at t = {:.4g} s the trajectory found is {:.3g} m from the path, more than --max-deviation", worst_time, following.metres);
+    if (following.metres > least_deviation_) return false;
+    least_deviation_ = following.metres;
+    result_.reason = fmt::format("at t = {:.4g} s the best trajectory found is {:.3g} m from the path, more than --max-deviation", worst_time, following.metres);
     return false;
   }
 
@@ -257,6 +273,7 @@ class Follower {
   Index intervals_;
   /// The path's seconds per unit of s.
   double step_;
+  double least_deviation_ = kUnbounded;
 };
 
 }  // namespace

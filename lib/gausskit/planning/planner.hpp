@@ -26,7 +26,7 @@ struct PlanOptions {
 struct Following {
   /// The path begins at this s, and one unit of s is this many of its seconds.
   double first_s, step;
-  /// The largest deviations at its rows; the last is the Mahalanobis distance of the whole pose.
+  /// The largest deviations; the last is the Mahalanobis distance of the whole pose.
   double metres = 0, radians = 0, sds = 0;
 };
 

@@ -28,6 +28,17 @@ struct ToolPath {
   double most_deviation = kUnbounded;
 };
 
+/// The rest of a trajectory that is being replanned, from the new start on.
+struct EarlierMotion {
+  /// Of its rows, from 0.
+  Vector times;
+  Matrix velocities;
+  /// The positions over the velocities, at a few even steps.
+  Matrix states;
+
+  double duration() const { return times(times.size() - 1); }
+};
+
 /// Vectors are in the order of the chain's variables.
 struct Problem {
   std::string name;
@@ -39,10 +50,7 @@ struct Problem {
   std::optional<PoseGoal> goal_pose;
   std::optional<ToolPath> path;
   std::vector<KeptDirection> kept;
-  /// For replanning: the positions over the velocities of an earlier trajectory, at even steps from the start
-  /// to its end, and how long that takes.
-  Matrix earlier;
-  double earlier_duration = 0;
+  std::optional<EarlierMotion> earlier;
   Vector velocity_limits, acceleration_limits;
   /// Default: as short as the limits allow.
   std::optional<double> duration;

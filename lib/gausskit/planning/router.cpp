@@ -54,7 +54,7 @@ Router::Router(const Problem& problem, Vector goal, const PlanOptions& options, 
       rest_(problem.start + 0.5 * braking_time_ * problem.start_velocity) {}
 
 void Router::run(Index search_iterations) {
-  if (problem_.earlier_duration > 0 && reuse_earlier()) return;
+  if (problem_.earlier && reuse_earlier()) return;
   if (in_motion_) {
     find_trajectory(search_iterations);
     if (result_.trajectory || !brake()) return;
@@ -65,18 +65,18 @@ void Router::run(Index search_iterations) {
 
 bool Router::reuse_earlier() {
   const Index d = goal_.size();
-  const Index n = problem_.earlier.cols() - 1;
+  const Index n = problem_.earlier->states.cols() - 1;
   const auto intervals = static_cast<double>(n);
-  const Vector shift = goal_ - problem_.earlier.col(n).head(d);
+  const Vector shift = goal_ - problem_.earlier->states.col(n).head(d);
   // From rest to rest, the shift alone takes about this long.
   const double least = 2 * std::sqrt(shift.cwiseAbs().cwiseQuotient(problem_.acceleration_limits).maxCoeff());
-  double duration = problem_.duration.value_or(std::max(problem_.earlier_duration, least));
+  double duration = problem_.duration.value_or(std::max(problem_.earlier->duration(), least));
   for (int attempt = 0; attempt < 5; ++attempt, duration *= 1.3) {
     // The earlier way, plus the prior's mean for the change of goal and for the start velocity at the new pace.
     GpTrajectory trajectory{options_.order, Matrix::Zero(options_.order * d, n + 1)};
-    trajectory.states.topRows(2 * d) = problem_.earlier;
-    trajectory.states.middleRows(d, d) *= problem_.earlier_duration / intervals;
-    const Vector push = problem_.start_velocity * (duration - problem_.earlier_duration);
+    trajectory.states.topRows(2 * d) = problem_.earlier->states;
+    trajectory.states.middleRows(d, d) *= problem_.earlier->duration() / intervals;
+    const Vector push = problem_.start_velocity * (duration - problem_.earlier->duration());
     for (Index i = 1; i < n; ++i) {
       const double u = static_cast<double>(i) / intervals;
       auto state = Matrix::Map(&trajectory.states(0, i), d, options_.order);
@@ -160,12 +160,41 @@ bool Router::brake() {
       time_path(stop.path(), {problem_.velocity_limits, problem_.acceleration_limits, true, 1 / braking_time_});
   in_motion_ = false;
   if (!timing || !finisher_.is_free(stop.path())) {
+    if (problem_.earlier && finish_earlier()) return true;
     result_.reason =
         "from the start velocity the robot cannot brake before an obstacle or a joint limit, and no swerve "
         "was found";
     return false;
   }
   finisher_.start_after({stop.path(), *timing});
+  return true;
+}
+
+/// Or else go on to the end of the earlier trajectory. Its velocities, joined by straight lines, keep the
+/// limits that it kept, and pass within some micrometres of its positions.
+bool Router::finish_earlier() {
+  const EarlierMotion& earlier = *problem_.earlier;
+  const Index degree = 2 * options_.order - 1;
+  const Index steps = earlier.times.size() - 1;
+  TimedPath timed{{degree, Matrix(goal_.size(), degree * steps + 1)}, {{}, earlier.duration()}};
+  Matrix& controls = timed.path.controls;
+  controls.col(0) = problem_.start;
+  for (Index i = 0; i < steps; ++i) {
+    const double step = earlier.times(i + 1) - earlier.times(i);
+    const Vector change = earlier.velocities.col(i + 1) - earlier.velocities.col(i);
+    if ((change.cwiseAbs().array() > (1 + 1e-9) * step * problem_.acceleration_limits.array()).any() ||
+        (earlier.velocities.col(i + 1).cwiseAbs().array() > problem_.velocity_limits.array()).any())
+      return false;
+    for (Index k = 1; k <= degree; ++k) {
+      const double share = static_cast<double>(k) / static_cast<double>(degree);
+      const double bend = 0.5 * static_cast<double>(k - 1) / static_cast<double>(degree - 1);
+      controls.col(i * degree + k) = controls.col(i * degree) + step * share * (earlier.velocities.col(i) + bend * change);
+    }
+    timed.timing.pieces.push_back({earlier.times(i), static_cast<double>(i), 1 / step, 0});
+  }
+  if (!earlier.velocities.rightCols(1).isZero(0) || !finisher_.is_free(timed.path)) return false;
+  rest_ = controls.rightCols(1);
+  finisher_.start_after(std::move(timed));
   return true;
 }
 

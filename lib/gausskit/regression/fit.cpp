@@ -150,7 +150,7 @@ class Fitter {
     const Hyperparameters even = model_.hyperparameters;
     const Marginals before = likelihood_->held_out_cheaply();
     screening_.reset();
-    Candidate weighed = weigh_rows(*first, best);
+    Candidate weighed = weigh_rows(*first, best, true);
     held_out = likelihood_->held_out_cheaply();
     const NoiseUse use = options_.noise == NoiseChoice::Varying
                              ? NoiseUse::Everywhere
@@ -165,15 +165,17 @@ class Fitter {
       return best;
     }
     const auto second = data.size() <= kMostRowsForSecondRound ? next_shape(false) : std::nullopt;
-    return second ? weigh_rows(*second, weighed) : weighed;
+    return second ? weigh_rows(*second, weighed, false) : weighed;
   }
 
-  Candidate weigh_rows(const NoiseShape& shape, Candidate best) {
+  /// With `afresh`, the default kernel is chosen again: a rough term may have stood in for the noise.
+  Candidate weigh_rows(const NoiseShape& shape, Candidate best, bool afresh) {
     model_.noise_shape = shape;
     Observations& data = final_rows().observations;
     data.noise_shape = model_.noise_shape_at(data.inputs, {}, {});
     if (with_copies_) learning_.observations.noise_shape = data.noise_shape(learning_.rows);
-    best = learner_->refine(best, *model_.method);
+    const bool chooses = afresh && !options_.kernel && !options_.searches && model_.method == first_method_;
+    best = chooses ? learner_->finish(choose_matern(*learner_, false)) : learner_->refine(best, *model_.method);
     likelihood_->replace_targets(data.targets, data.noise_shape);
     stand_at(best);
     return best;

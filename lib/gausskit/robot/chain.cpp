@@ -37,6 +37,8 @@ Drive drive_of(const Robot& robot, Index link, const Indices& planned, const std
 void narrow(double& lower, double& upper, double joint_lower, double joint_upper, const Drive& drive) {
   const auto [low, high] = std::minmax(
       {(joint_lower - drive.offset) / drive.multiplier, (joint_upper - drive.offset) / drive.multiplier});
+  // Some makers copy the leader's limits to a joint that turns the other way, which would lock both.
+  if (lower < upper && std::max(lower, low) >= std::min(upper, high) && drive.multiplier < 0) return;
   lower = std::max(lower, low);
   upper = std::min(upper, high);
 }

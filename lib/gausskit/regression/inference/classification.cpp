@@ -15,7 +15,9 @@ constexpr Index kMostSweeps = 60;
 constexpr double kLeastSitePrecision = 1e-6;
 /// Each sweep costs what a whole regression's evaluation does, so learning takes fewer rows.
 constexpr Index kMostExactLearningRows = 800;
-constexpr Index kMostLearningLabels = 20'000;
+constexpr Index kMostLearningLabels = 12'000;
+
+constexpr Index kManyLabels = 3000;
 
 class PropagationLikelihood : public Likelihood {
  public:
@@ -27,13 +29,40 @@ class PropagationLikelihood : public Likelihood {
 
   bool adapt(const Hyperparameters& hyperparameters) override { return regression_->adapt(hyperparameters); }
 
+  /// The evidence is stationary in the sites, so it needs them only roughly.
   std::optional<double> evaluate(const Hyperparameters& hyperparameters) override {
+    hyperparameters_ = hyperparameters;
+    return propagate(0.01);
+  }
+
+  /// At the fixed point, the sites' own movement changes nothing.
+  Slope slope() override { return regression_->slope(); }
+
+  Solution solution() override {
+    if (signs_.size() <= kManyLabels && !propagate(1e-4)) throw Error("the classifier's covariance is singular for this kernel");
+    Solution solution = regression_->solution();
+    solution.log_likelihood = log_likelihood_;
+    solution.sites = sites();
+    return solution;
+  }
+
+  Marginals leave_one_out() override { return held_out_; }
+
+  void replace_targets(const Vector& targets, const Vector& /*noise_shape*/) override {
+    signs_ = targets / kClassTarget;
+    }
+
+ private:
+  std::optional<double> propagate(double tolerance) {
+    // On many rows, what counts is the change in each.
+    if (signs_.size() > kManyLabels) tolerance = 1e-4 * static_cast<double>(signs_.size());
+    
     double damping = 0.85;
     double last_change = HUGE_VAL;
     for (Index sweep = 1;; ++sweep) {
       const Matrix now = sites();
       regression_->replace_targets(now.col(0), now.col(1));
-      const auto gaussian = regression_->evaluate(hyperparameters);
+      const auto gaussian = regression_->evaluate(hyperparameters_);
       if (!gaussian) return std::nullopt;
       const Marginals others = regression_->leave_one_out();
       // Of f + noise, whose sign is the class.
@@ -59,33 +88,19 @@ class PropagationLikelihood : public Likelihood {
       }
       // `change` is about the nats by which the sites still move their rows.
       if (!std::isfinite(change + log_likelihood)) return std::nullopt;
-      if (change < 1e-4 * (1 + 1e-3 * static_cast<double>(signs_.size())) || sweep == kMostSweeps)
+      if (change < tolerance || sweep == kMostSweeps)
         return log_likelihood_ = log_likelihood;
       if (change > std::exchange(last_change, change)) damping = std::max(0.7 * damping, 0.2);
       precisions_ += damping * (precisions - precisions_);
       shifts_ += damping * (shifts - shifts_);
-    }
-  }
+ }
+ }
 
-  /// At the fixed point, the sites' own movement changes nothing.
-  Slope slope() override { return regression_->slope(); }
-
-  Solution solution() override {
-    Solution solution = regression_->solution();
-    solution.log_likelihood = log_likelihood_;
-    solution.sites = sites();
-    return solution;
-  }
-
-  Marginals leave_one_out() override { return held_out_; }
-
-  void replace_targets(const Vector& targets, const Vector& /*noise_shape*/) override { signs_ = targets / kClassTarget; }
-
- private:
-  Matrix sites() const { return (Matrix(signs_.size(), 2) << shifts_ / precisions_, 1 / precisions_).finished(); }
+Matrix sites() const { return (Matrix(signs_.size(), 2) << shifts_ / precisions_, 1 / precisions_).finished(); }
 
   Eigen::ArrayXd signs_, precisions_, shifts_;
   std::unique_ptr<Likelihood> regression_;
+  Hyperparameters hyperparameters_;
   Marginals held_out_;
   double log_likelihood_ = 0;
 };

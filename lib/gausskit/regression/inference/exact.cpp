@@ -62,11 +62,17 @@ ExactLikelihood::ExactLikelihood(Observations data) : data_(std::move(data)) {
 }
 
 std::optional<double> ExactLikelihood::evaluate(const Hyperparameters& hyperparameters) {
+  const bool same_kernel = prior_.size() > 0 && hyperparameters.kernel == hyperparameters_.kernel;
   hyperparameters_ = hyperparameters;
   inverted_ = false;
   const Index n = data_.size();
   MatrixRef covariance = storage_.topLeftCorner(n, n);
-  kernel_lower(hyperparameters.kernel, data_.inputs, covariance);
+  if (same_kernel) {
+    covariance = prior_;
+  } else {
+    kernel_lower(hyperparameters.kernel, data_.inputs, covariance);
+    if (keeps_prior_) prior_ = covariance;
+  }
   covariance.diagonal() += hyperparameters.noise_variances(data_);
   const Vector rounding = 8 * std::numeric_limits<double>::epsilon() * covariance.diagonal();
   if (!factorize(covariance) || (covariance.diagonal().array().square() < rounding.array()).any())

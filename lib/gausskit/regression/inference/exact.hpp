@@ -16,6 +16,7 @@ class ExactLikelihood : public Likelihood {
   Marginals leave_one_out() override;
   void replace_targets(const Vector& targets, const Vector& noise_shape) override {
     std::tie(data_.targets, data_.noise_shape) = std::tie(targets, noise_shape);
+    keeps_prior_ = data_.size() <= 1000;
   }
 
   MatrixView factor() const { return storage_.topLeftCorner(data_.size(), data_.size()); }
@@ -31,6 +32,9 @@ class ExactLikelihood : public Likelihood {
   /// L in the lower tiles and, one tile to the right, L⁻ᵀ in the upper ones.
   Matrix storage_;
   bool inverted_ = false;
+  /// Targets that are replaced often meet the same kernel again, so a small one is kept.
+  bool keeps_prior_ = false;
+  Matrix prior_;
   Matrix white_basis_;
   MeanEstimate mean_;
   Solution solution_;

@@ -185,10 +185,6 @@ void Kernel::set_values(const Vector& values) {
   reciprocals_ = values.cwiseInverse();
 }
 
-bool Kernel::uses(Index column) const {
-  return std::ranges::any_of(parameters_, [&](const KernelParameter& entry) { return entry.column == column; });
-}
-
 void Kernel::evaluate(std::span<const PackPair> pairs, Pack* values, Pack* derivatives) const {
   for (Index first = 0; first < std::ssize(pairs); first += kPairsPerPass) {
     evaluate_node(root_, pairs.subspan(first, std::min(kPairsPerPass, std::ssize(pairs) - first)),

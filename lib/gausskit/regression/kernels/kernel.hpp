@@ -24,6 +24,8 @@ struct KernelNode {
   /// The parameters of this node and all below it are first ... last - 1.
   Index first = 0;
   Index last = 0;
+
+  bool operator==(const KernelNode&) const = default;
 };
 
 /// A covariance function over the rows of a table: a tree of sums, products and terms, with a value
@@ -41,8 +43,7 @@ class Kernel {
   const Vector& values() const { return values_; }
   void set_values(const Vector& values);
 
-  /// Whether any term takes this column.
-  bool uses(Index column) const;
+  bool operator==(const Kernel& other) const { return root_ == other.root_ && values_ == other.values_; }
 
   /// Writes k for each pair to `values` and, unless it is null, parameter_count() derivatives for
   /// each pair to `derivatives`, as TermCall defines them.

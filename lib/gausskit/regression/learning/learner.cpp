@@ -147,6 +147,7 @@ Candidate Learner::next_stage(const Candidate& candidate, bool last) {
 }
 
 Candidate Learner::explore(const KernelExpression& kernel) {
+  likelihood_.reset();  // The rows may have new weights.
   enter_stage(0);
   Candidate best = best_start(space_for(kernel));
   while (stage_ + 2 < std::ssize(stages_) || (stage_ + 1 < std::ssize(stages_) && found_nothing(best))) {

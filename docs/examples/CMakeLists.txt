@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.21)
+project(gausskit_examples LANGUAGES CXX)
+
+set(GAUSSKIT_URL "" CACHE STRING "A git URL to fetch gausskit from, instead of finding it installed")
+if(GAUSSKIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(gausskit GIT_REPOSITORY ${GAUSSKIT_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(gausskit)
+elseif(NOT TARGET gausskit::gausskit)
+  find_package(gausskit 0.1 REQUIRED)
+endif()
+
+foreach(subject regression imitation planning)
+  add_executable(example-${subject} ${subject}.cpp)
+  target_link_libraries(example-${subject} PRIVATE gausskit::gausskit)
+  set_target_properties(example-${subject} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
