@@ -2,12 +2,12 @@
 #include "gausskit/base/text.hpp"
 #include "gausskit/io/gp_model_file.hpp"
 #include "gausskit/io/prediction_table.hpp"
+#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/io/table/reader.hpp"
 #include "gausskit/io/training_table.hpp"
 #include "gausskit/plot/regression_figures.hpp"
-#include "gausskit/regression/new_rows.hpp"
-#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/regression/cross_validation.hpp"
+#include "gausskit/regression/new_rows.hpp"
 
 namespace gausskit::apps {
 namespace {
@@ -30,14 +30,16 @@ void declare(Options& options, FitRequest& request) {
   options.names("-y,--target", request.columns.targets, "the targets (default: the last column)");
   options.names("-x,--inputs", request.columns.inputs, "the inputs (default: all others but identifiers)");
   options.names("--ignore", request.columns.ignored, "columns to leave out");
-  options.names("--categorical", request.columns.categorical, "numeric codes that are categories, as text is");
-  options.date_format( request.columns.date_format, "of dates that are not ISO 8601, as in '%d/%m/%Y'");
+  options.names("--categorical", request.columns.categorical,
+                "numeric codes that are categories, as text is");
+  options.date_format(request.columns.date_format, "of dates that are not ISO 8601, as in '%d/%m/%Y'");
   options.choice("--missing", request.columns.skip_missing, {{"error", false}, {"skip", true}},
                  "rows with an empty or NA cell (default: error)");
   options.group("Model");
   options.add("--kernel", "EXPR",
               "auto searches. Or terms joined by + and *: rbf, matern12, matern32,\nmatern52, rq, periodic, "
-              "local_periodic, linear, constant, category;\nname=value fixes a parameter, name~value starts it\n(default: a Matern chosen by the data)",
+              "local_periodic, linear, constant, category;\nname=value fixes a parameter, name~value starts "
+              "it\n(default: a Matern chosen by the data)",
               [&](const std::string& text) {
                 fit.searches = fold_name(text) == "auto";
                 if (!fit.searches) fit.kernel = parse_kernel(text);
@@ -47,15 +49,19 @@ void declare(Options& options, FitRequest& request) {
   options.number("--noise-sd", "V", fit.noise_sd, kNonNegative,
                  "fix the noise; 0 interpolates (default: learned)");
   options.text("--noise-sd-column", "COL", request.columns.noise_column, "each row's known noise sd");
-  options.choice("--noise", fit.noise, {{"auto", NoiseChoice::Auto}, {"constant", NoiseChoice::Constant}, {"varying", NoiseChoice::Varying}},
-                 "whether the noise depends on the inputs\n(default: auto, but constant with a written kernel)");
-  options.choice("--transform", fit.link, {{"none", TargetLink::Identity}, {"log", TargetLink::Log}}, "log is for positive targets with relative errors");
+  options.choice(
+      "--noise", fit.noise,
+      {{"auto", NoiseChoice::Auto}, {"constant", NoiseChoice::Constant}, {"varying", NoiseChoice::Varying}},
+      "whether the noise depends on the inputs\n(default: auto, but constant with a written kernel)");
+  options.choice("--transform", fit.link, {{"none", TargetLink::Identity}, {"log", TargetLink::Log}},
+                 "log is for positive targets with relative errors");
   options.choice("--likelihood", request.columns.classes, {{"gaussian", false}, {"bernoulli", true}},
                  "bernoulli is for two classes (default: where the target is text)");
   options.choice("--prior", fit.weak_prior, {{"weak", true}, {"none", false}},
                  "weak (default) keeps small samples sane; none is maximum likelihood");
   options.count("--restarts", fit.restarts, 0, 10'000, "random starts beyond those taken from the data");
-  options.text("--update", "MODEL", request.update, "add the table's new rows to this model, and keep its hyperparameters");
+  options.text("--update", "MODEL", request.update,
+               "add the table's new rows to this model, and keep its hyperparameters");
   options.group("Large data");
   options.choice("--method", request.method,
                  {{"auto", "auto"},
@@ -75,7 +81,8 @@ void declare(Options& options, FitRequest& request) {
             text == "loo" ? 0 : parse_option_count("--cv (loo or a number of folds)", text, 2, 1'000'000);
       });
   options.text("--cv-group", "COL", request.group, "folds that hold out whole groups (default: 10 folds)");
-  options.text("--cv-forward", "COL", request.forward, "folds that predict later rows from earlier ones (default: 5)");
+  options.text("--cv-forward", "COL", request.forward,
+               "folds that predict later rows from earlier ones (default: 5)");
   options.text("--cv-output", "FILE", request.cv_output, "the table with each row's held-out prediction");
 }
 
@@ -92,8 +99,9 @@ std::shared_ptr<const Method> requested_method(const Options& options, const Fit
 }
 
 void check_options(const Options& options, FitRequest& request) {
-  options.exclude("--update", {"--kernel", "--mean", "--noise-sd", "--noise-sd-column", "--noise", "--transform", "--likelihood",
-                               "--prior", "--restarts", "--categorical", "--cv", "--cv-group", "--cv-forward"});
+  options.exclude("--update", {"--kernel", "--mean", "--noise-sd", "--noise-sd-column", "--noise",
+                               "--transform", "--likelihood", "--prior", "--restarts", "--categorical",
+                               "--cv", "--cv-group", "--cv-forward"});
   options.exclude("--noise-sd", {"--noise-sd-column"});
   options.exclude("--cv-group", {"--cv-forward"});
   FitOptions& fit = request.fit;
@@ -101,7 +109,8 @@ void check_options(const Options& options, FitRequest& request) {
   if (fit.kernel && !options.given("--noise")) fit.noise = NoiseChoice::Constant;
   if (!request.folds && !request.group.empty()) request.folds = 10;
   if (!request.folds && !request.forward.empty()) request.folds = 5;
-  if (request.folds == 0 && !request.forward.empty()) throw UsageError("--cv-forward takes a number of folds, not --cv loo");
+  if (request.folds == 0 && !request.forward.empty())
+    throw UsageError("--cv-forward takes a number of folds, not --cv loo");
   if (!request.folds) options.need({"--cv-output"}, "--cv");
   fit.method = requested_method(options, request);
 }
@@ -109,8 +118,11 @@ void check_options(const Options& options, FitRequest& request) {
 FitOptions options_for(const Dataset& data, const Session& session, const FitRequest& request) {
   FitOptions options = request.fit;
   if (data.target.is_category()) {
-    if (options.link == TargetLink::Log || (session.options().given("--likelihood") && !request.columns.classes))
-      throw Error("the target {} holds classes, so it takes neither --transform log nor --likelihood gaussian", quote(data.target.name));
+    if (options.link == TargetLink::Log ||
+        (session.options().given("--likelihood") && !request.columns.classes))
+      throw Error(
+          "the target {} holds classes, so it takes neither --transform log nor --likelihood gaussian",
+          quote(data.target.name));
     options.link = TargetLink::Probit;
   }
   const bool plots_held_out = session.wants_plot() && data.columns.size() > 1 && data.size() > 2;
@@ -122,17 +134,22 @@ FitOptions options_for(const Dataset& data, const Session& session, const FitReq
 
 /// With several targets, warnings say which they are about.
 Monitor monitor_for(const Dataset& data, const Session& session, bool several) {
-  const auto warn = [&data, &session](const std::string& text) { session.monitor().warn(data.target.name + ": " + text); };
+  const auto warn = [&data, &session](const std::string& text) {
+    session.monitor().warn(data.target.name + ": " + text);
+  };
   return several ? Monitor{warn, session.monitor().progress} : session.monitor();
 }
 
 void add_figure(Figure& figure, const Model& model, const HeldOut& held_out) {
   Vector predicted = Vector::Constant(model.data.size(), NAN);
   predicted(held_out.rows) = held_out.prediction.mean();
-  std::ranges::move(model_figure(model, {model.data.inputs, predicted, model.data.targets}, "held-out rows", 0.95), std::back_inserter(figure));
+  std::ranges::move(
+      model_figure(model, {model.data.inputs, predicted, model.data.targets}, "held-out rows", 0.95),
+      std::back_inserter(figure));
 }
 
-void publish(Session& session, const std::vector<Model>& models, const std::string& method_reason, const Json& targets) {
+void publish(Session& session, const std::vector<Model>& models, const std::string& method_reason,
+             const Json& targets) {
   session.summary().update({{"rows", models[0].data.size()},
                             {"inputs", names_of(models[0].data.columns)},
                             {"method", models[0].method->name()},
@@ -142,18 +159,23 @@ void publish(Session& session, const std::vector<Model>& models, const std::stri
 }
 
 /// Those that do not depend on the fit.
-std::optional<Folds> folds_by_column(const Table& table, const Indices& rows, const FitRequest& request, std::uint64_t seed) {
+std::optional<Folds> folds_by_column(const Table& table, const Indices& rows, const FitRequest& request,
+                                     std::uint64_t seed) {
   const std::string& format = request.columns.date_format;
   const Index count = request.folds > 0 ? *request.folds : table.rows();
-  if (!request.group.empty()) return grouped_folds(fold_values(table, request.group, rows, true, format), count, seed);
-  if (!request.forward.empty()) return forward_folds(fold_values(table, request.forward, rows, false, format), count);
+  if (!request.group.empty())
+    return grouped_folds(fold_values(table, request.group, rows, true, format), count, seed);
+  if (!request.forward.empty())
+    return forward_folds(fold_values(table, request.forward, rows, false, format), count);
   return std::nullopt;
 }
 
-Json report_folds(Session& session, const Dataset& data, const HeldOut& held_out, const std::optional<Folds>& folds, const FitRequest& request) {
+Json report_folds(Session& session, const Dataset& data, const HeldOut& held_out,
+                  const std::optional<Folds>& folds, const FitRequest& request) {
   Scores scores;
   scores.add(held_out.prediction, data.targets(held_out.rows), 0.95);
-  std::string heading = folds ? fmt::format("{}-fold cross-validation", folds->count()) : "leave-one-out, with the full fit's hyperparameters";
+  std::string heading = folds ? fmt::format("{}-fold cross-validation", folds->count())
+                              : "leave-one-out, with the full fit's hyperparameters";
   if (!request.group.empty()) heading += " by " + request.group;
   if (!request.forward.empty()) heading += " forward in " + request.forward;
   Json cv = {{"folds", folds ? Json(folds->count()) : Json("loo")}, {"rows", held_out.rows.size()}};
@@ -184,7 +206,8 @@ void fit_afresh(Session& session, const Table& table, const FitRequest& request)
     Fit fitted = fit(data, options, monitor_for(data, session, training.sets.size() > 1));
     targets.push_back(report_fit(session, fitted, options.searches));
     if (!folds && request.folds > 0) folds = random_folds(fitted.model, *request.folds, session.seed());
-    held_out = folds ? cross_validate(data, *folds, options, session.monitor()) : HeldOut{first_indices(fitted.held_out.size()), fitted.held_out};
+    held_out = folds ? cross_validate(data, *folds, options, session.monitor())
+                     : HeldOut{first_indices(fitted.held_out.size()), fitted.held_out};
     if (request.folds) targets.back()["cv"] = report_folds(session, data, held_out, folds, request);
     if (cv_output != nullptr) PredictionColumns().append(added, data.target, held_out.prediction);
     if (session.wants_plot()) add_figure(figure, fitted.model, held_out);
@@ -204,7 +227,8 @@ void update(Session& session, const Table& table, const FitRequest& request) {
   const TrainingData file = select_further_data(table, models, request.columns, session.monitor());
   const Indices rows = new_rows(models, file.sets);
   const Index repeated = std::ssize(file.rows) - std::ssize(rows);
-  session.report("added {} to the model's {}; it had {} of the file's rows already", counted(std::ssize(rows), "new row"), models[0].data.size(), repeated);
+  session.report("added {} to the model's {}; it had {} of the file's rows already",
+                 counted(std::ssize(rows), "new row"), models[0].data.size(), repeated);
   for (size_t c = 0; c < models[0].data.columns.size(); ++c) {
     const Column& now = file.sets[0].columns[c];
     const Names added(now.levels.begin() + std::ssize(models[0].data.columns[c].levels), now.levels.end());
@@ -219,12 +243,15 @@ void update(Session& session, const Table& table, const FitRequest& request) {
     const Prediction foreseen = Predictor(models[t], !rows.empty()).predict(more.inputs, more.noise_sds);
     Fit fitted = refit(models[t], models[t].data.followed_by(more), options_for(more, session, request),
                        monitor_for(more, session, models.size() > 1));
-    
+
     targets.push_back(report_fit(session, fitted, false));
     Scores scores;
     scores.add(foreseen, more.targets, 0.95);
-    if (scores.rows() > 0) targets.back()["new_rows"] = report_scores(session, "the new rows, before adding them", scores, foreseen.link, 0.95);
-    if (session.wants_plot()) add_figure(figure, fitted.model, {first_indices(fitted.held_out.size()), fitted.held_out});
+    if (scores.rows() > 0)
+      targets.back()["new_rows"] =
+          report_scores(session, "the new rows, before adding them", scores, foreseen.link, 0.95);
+    if (session.wants_plot())
+      add_figure(figure, fitted.model, {first_indices(fitted.held_out.size()), fitted.held_out});
     if (t == 0) method_reason = fitted.method_reason;
     models[t] = std::move(fitted.model);
   }

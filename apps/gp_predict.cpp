@@ -5,8 +5,8 @@
 #include "gausskit/base/text.hpp"
 #include "gausskit/io/gp_model_file.hpp"
 #include "gausskit/io/prediction_table.hpp"
-#include "gausskit/io/table/query.hpp"
 #include "gausskit/io/query_inputs.hpp"
+#include "gausskit/io/table/query.hpp"
 #include "gausskit/plot/regression_figures.hpp"
 
 namespace gausskit::apps {
@@ -31,8 +31,9 @@ void declare(Options& options, PredictRequest& request) {
   options.repeated("--grid", "X=FIRST:LAST:N", request.grids,
                    "query values, also X=4 or X=1,2; repeat it for a lattice");
   options.names("-y,--target", request.targets, "only these of the model's targets");
-  options.date_format( request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
-  options.flag("--gradient", request.gradient, "add the slope of the mean along each numeric input, and its sd");
+  options.date_format(request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
+  options.flag("--gradient", request.gradient,
+               "add the slope of the mean along each numeric input, and its sd");
   options.flag("--mean-only", request.columns.mean_only, "only the mean, which is faster");
   options.number("--level", "P", request.columns.level, {0, 1, true},
                  "the probability in the interval (default 0.95)");
@@ -67,7 +68,8 @@ class BlockPredictor {
   BlockPredictor(const std::vector<Model>& models, const QueryReader& reader, const PredictRequest& request)
       : reader_(reader), request_(request) {
     for (const Model& model : models)
-      predictors_.emplace_back(model, !request.columns.mean_only || model.link != TargetLink::Identity || request.covariance);
+      predictors_.emplace_back(
+          model, !request.columns.mean_only || model.link != TargetLink::Identity || request.covariance);
   }
 
   const Predictor& first() const { return predictors_[0]; }
@@ -79,12 +81,14 @@ class BlockPredictor {
       const Column& target = predictor.model().data.target;
       const Prediction prediction = predictor.predict(query.inputs, query.noise_sds);
       request_.columns.append(block.added, target, prediction);
-      if (request_.gradient) request_.columns.append_slopes(block.added, predictor, query.inputs, query.noise_sds);
+      if (request_.gradient)
+        request_.columns.append_slopes(block.added, predictor, query.inputs, query.noise_sds);
       Vector actual = Vector::Constant(prediction.size(), NAN);
       if (table.layout().find(target.name)) actual = ColumnReader({target}).read(table)(query.rows, 0);
       for (Index i = 0; i < actual.size() && target.is_category(); ++i) {
         if (actual(i) < 0)
-          table.fail(query.rows[i], table.layout().require(target.name), "the model's classes are only " + list_names(target.levels));
+          table.fail(query.rows[i], table.layout().require(target.name),
+                     "the model's classes are only " + list_names(target.levels));
       }
       block.scores.emplace_back().add(prediction, actual, request_.columns.level);
       block.rows.push_back({query.inputs, prediction.mean(), actual});
@@ -131,29 +135,38 @@ class RowSample {
 /// Says what --gradient leaves out, and throws where that is everything.
 void check_slopes(Session& session, const Model& model) {
   const Columns& columns = model.data.columns;
-  if (std::ranges::all_of(columns, &Column::is_category)) throw Error("--gradient needs a numeric input, and the model has only categories");
+  if (std::ranges::all_of(columns, &Column::is_category))
+    throw Error("--gradient needs a numeric input, and the model has only categories");
   const Kernel& kernel = model.hyperparameters.kernel;
   bool rough = false;
   bool smooth = mean_of(model).basis_size() > 1;
   for_each_term(kernel.root(), [&](const KernelNode& term) {
-    if (term.type->domain == Domain::Numbers && !term.columns.empty()) (term.type->has_derivative ? smooth : rough) = true;
+    if (term.type->domain == Domain::Numbers && !term.columns.empty())
+      (term.type->has_derivative ? smooth : rough) = true;
   });
   if (!rough) return;
   const std::string name = quote(model.data.target.name);
-  if (!smooth) throw Error("--gradient: the kernel of {} is matern12, which has no derivative; fit with --kernel matern32", name);
+  if (!smooth)
+    throw Error(
+        "--gradient: the kernel of {} is matern12, which has no derivative; fit with --kernel matern32",
+        name);
   session.warn(fmt::format("the gradient of {} leaves out the term matern12, which has no derivative", name));
 }
 
 void check_request(Session& session, const std::vector<Model>& models, const PredictRequest& request) {
-  if (request.covariance && models.size() > 1) throw UsageError("--covariance takes one target; choose it with -y");
+  if (request.covariance && models.size() > 1)
+    throw UsageError("--covariance takes one target; choose it with -y");
   if (request.columns.within && !request.columns.knows_noise)
-    throw Error("--within needs the noise of each row; give the query a column {}", quote(models[0].data.noise_column));
+    throw Error("--within needs the noise of each row; give the query a column {}",
+                quote(models[0].data.noise_column));
   for (const Model& model : models) {
     if (request.gradient) check_slopes(session, model);
   }
-  if (!std::ranges::all_of(models, [](const Model& model) { return model.link == TargetLink::Probit; })) return;
+  if (!std::ranges::all_of(models, [](const Model& model) { return model.link == TargetLink::Probit; }))
+    return;
   for (const char* option : {"--within", "--covariance"}) {
-    if (session.options().given(option)) throw UsageError("{} does not apply to a classifier, whose result is a probability already", option);
+    if (session.options().given(option))
+      throw UsageError("{} does not apply to a classifier, whose result is a probability already", option);
   }
 }
 
@@ -163,7 +176,8 @@ void run(Session& session, PredictRequest& request) {
   session.begin({request.model, request.query}, {request.covariance});
   const std::vector<Model> models = read_gp_models(*request.model, request.targets);
   const Dataset& training = models[0].data;
-  Query query(request.query, request.grids, session.decimal_mark(), grid_date_format(training.columns, request.date_format));
+  Query query(request.query, request.grids, session.decimal_mark(),
+              grid_date_format(training.columns, request.date_format));
   query.require(names_of(training.columns));
   const QueryReader reader(training, *query.layout(), request.date_format);
   PredictionColumns& columns = request.columns;
@@ -192,7 +206,8 @@ void run(Session& session, PredictRequest& request) {
   if (Output* const covariance = session.opened(request.covariance)) {
     const Block block = predict(query.read_all(kMostCovarianceRows, "--covariance"));
     if (block.skipped > 0)
-      throw Error("--covariance needs every row complete; {} have missing inputs", counted(block.skipped, "row"));
+      throw Error("--covariance needs every row complete; {} have missing inputs",
+                  counted(block.skipped, "row"));
     write_rows(*covariance, predict.first().covariance(block.query.inputs, block.query.noise_sds));
     collect(block);
   }
@@ -200,22 +215,28 @@ void run(Session& session, PredictRequest& request) {
   session.write_header(header);
 
   ranges.report(session.monitor());
-  if (skipped > 0) session.warn(fmt::format("{} with missing inputs got empty results", counted(skipped, "row")));
+  if (skipped > 0)
+    session.warn(fmt::format("{} with missing inputs got empty results", counted(skipped, "row")));
   session.summary()["rows"] = rows;
   Figure figure;
   for (size_t t = 0; t < models.size(); ++t) {
     const std::string& name = models[t].data.target.name;
-    session.report("predicted {} in {}{}", name, counted(rows, "row"),
-                   columns.knows_noise ? "" : ", without intervals since there is no column " + training.noise_column);
+    session.report(
+        "predicted {} in {}{}", name, counted(rows, "row"),
+        columns.knows_noise ? "" : ", without intervals since there is no column " + training.noise_column);
     Json target = {{"name", name}};
     if (scores[t].rows() > 0) {
       target["scored_rows"] = scores[t].rows();
-      target.update(report_scores(session, fmt::format("against {} in {}", name, counted(scores[t].rows(), "row")), scores[t], models[t].link,
-                                  columns.mean_only || !columns.knows_noise ? std::nullopt : std::optional(columns.level)));
+      target.update(report_scores(
+          session, fmt::format("against {} in {}", name, counted(scores[t].rows(), "row")), scores[t],
+          models[t].link,
+          columns.mean_only || !columns.knows_noise ? std::nullopt : std::optional(columns.level)));
     }
     session.summary()["targets"].push_back(target);
     if (session.wants_plot())
-      std::ranges::move(model_figure(models[t], samples[t].rows(training.inputs.cols()), "query rows", columns.level), std::back_inserter(figure));
+      std::ranges::move(
+          model_figure(models[t], samples[t].rows(training.inputs.cols()), "query rows", columns.level),
+          std::back_inserter(figure));
   }
   if (session.wants_plot()) session.plot(figure);
 }

@@ -5,9 +5,9 @@
 #include "gausskit/io/gaussian_file.hpp"
 #include "gausskit/io/gp_model_file.hpp"
 #include "gausskit/io/prediction_table.hpp"
+#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/io/table/query.hpp"
 #include "gausskit/io/training_table.hpp"
-#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/plot/regression_figures.hpp"
 
 namespace gausskit::apps {
@@ -35,7 +35,7 @@ void declare(Options& options, SampleRequest& request) {
   options.repeated("--grid", "X=FIRST:LAST:N", request.grids,
                    "query values, also X=4 or X=1,2; repeat it for a lattice");
   options.names("-y,--target", request.targets, "only these of the model's targets");
-  options.date_format( request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
+  options.date_format(request.date_format, "of the query's dates (default: as in training, or ISO 8601)");
   options.flag("--with-noise", request.with_noise, "add observation noise");
   options.add("--kernel", "EXPR", "draw from this prior; parameters left out are 1",
               [&](const std::string& text) { request.kernel = parse_kernel(text); });
@@ -60,9 +60,12 @@ Columns prior_columns(const Table& table, const SampleRequest& request) {
   for (Index c = 0; c < table.width(); ++c) {
     const std::string& name = table.layout().columns[c];
     const bool categorical = find_name(request.categorical, name).has_value();
-    const bool words = table.is_text(c) && !table.is_decorated_number(c) && !holds_dates(table, c, request.date_format);
-    if (!categorical && (names_an_identifier(name) || (words && !has_category_term(*request.kernel)))) continue;
-    add_levels(columns.emplace_back(describe_column(table, c, categorical, request.date_format)), table, c, first_indices(table.rows()));
+    const bool words =
+        table.is_text(c) && !table.is_decorated_number(c) && !holds_dates(table, c, request.date_format);
+    if (!categorical && (names_an_identifier(name) || (words && !has_category_term(*request.kernel))))
+      continue;
+    add_levels(columns.emplace_back(describe_column(table, c, categorical, request.date_format)), table, c,
+               first_indices(table.rows()));
   }
   if (columns.empty()) throw Error("{}: there is no numeric column to sample along", table.layout().file);
   return columns;
@@ -79,7 +82,8 @@ struct Draws {
 void write_functions(Session& session, const Table& table, const std::vector<Draws>& all, Index count) {
   Names added;
   for (const Draws& draws : all) {
-    for (Index j = 1; j <= count; ++j) added.push_back(fmt::format("{}sample_{}", all.size() > 1 ? draws.target + "_" : "", j));
+    for (Index j = 1; j <= count; ++j)
+      added.push_back(fmt::format("{}sample_{}", all.size() > 1 ? draws.target + "_" : "", j));
   }
   session.write_header(extended_header(table.layout(), added));
   const auto format_row = [&](Index row, CsvText& text) {
@@ -89,7 +93,8 @@ void write_functions(Session& session, const Table& table, const std::vector<Dra
     }
     text.end_row();
   };
-  write_items(session.result(), table.rows(), table.width() + std::ssize(added), format_row, table.layout().dialect);
+  write_items(session.result(), table.rows(), table.width() + std::ssize(added), format_row,
+              table.layout().dialect);
 }
 
 void sample_functions(Session& session, const SampleRequest& request) {
@@ -100,15 +105,21 @@ void sample_functions(Session& session, const SampleRequest& request) {
   Path query_path = request.kernel ? request.first : request.second;
   if (!query_path && request.grids.empty()) query_path = "-";
   session.begin({model_path, query_path});
-  const std::vector<Model> models = model_path ? read_gp_models(*model_path, request.targets) : std::vector<Model>();
-  const Table table = Query(query_path, request.grids, session.decimal_mark(), model_path ? grid_date_format(models[0].data.columns, request.date_format) : request.date_format).read_all(kMostSampledRows, "sampling");
-  require_memory(static_cast<double>(request.count) * (64 + 8 * static_cast<double>(table.rows() * (3 + std::ssize(models)))),
+  const std::vector<Model> models =
+      model_path ? read_gp_models(*model_path, request.targets) : std::vector<Model>();
+  const Table table =
+      Query(query_path, request.grids, session.decimal_mark(),
+            model_path ? grid_date_format(models[0].data.columns, request.date_format) : request.date_format)
+          .read_all(kMostSampledRows, "sampling");
+  require_memory(static_cast<double>(request.count) *
+                     (64 + 8 * static_cast<double>(table.rows() * (3 + std::ssize(models)))),
                  "so many samples", "ask for fewer");
   const Columns columns = model_path ? models[0].data.columns : prior_columns(table, request);
   const Dataset prior{.columns = columns, .inputs = Matrix(0, columns.size())};
   const QueryReader reader(model_path ? models[0].data : prior, table.layout(), request.date_format);
   if (request.with_noise && !reader.knows_noise())
-    throw Error("--with-noise needs the noise of each row; give the query a column {}", quote(models[0].data.noise_column));
+    throw Error("--with-noise needs the noise of each row; give the query a column {}",
+                quote(models[0].data.noise_column));
   const QueryInputs query = reader.read(table, false);
 
   std::vector<Draws> all;
@@ -117,21 +128,26 @@ void sample_functions(Session& session, const SampleRequest& request) {
     ranges.add(query);
     ranges.report(session.monitor());
   } else {
-    all.push_back({"sample", sample_prior(Kernel(*request.kernel, columns), Mean(request.mean, columns), request.noise_sd, query.inputs, request.count, session.seed())});
+    all.push_back({"sample", sample_prior(Kernel(*request.kernel, columns), Mean(request.mean, columns),
+                                          request.noise_sd, query.inputs, request.count, session.seed())});
   }
   for (const Model& model : models) {
     const std::uint64_t seed = session.seed() + (all.size() << 54);  // Past every seed that a user can give.
-    all.push_back({model.data.target.name, Predictor(model).sample(query.inputs, request.count, request.with_noise, seed, query.noise_sds),
-                   request.with_noise && model.link == TargetLink::Probit ? &model.data.target.levels : nullptr});
+    all.push_back(
+        {model.data.target.name,
+         Predictor(model).sample(query.inputs, request.count, request.with_noise, seed, query.noise_sds),
+         request.with_noise && model.link == TargetLink::Probit ? &model.data.target.levels : nullptr});
   }
   write_functions(session, table, all, request.count);
   session.report("{} from the {} over {}, at {}", counted(request.count, "draw"),
-                 model_path ? "posterior" : "prior", list_names(names_of(columns)), counted(table.rows(), "row"));
+                 model_path ? "posterior" : "prior", list_names(names_of(columns)),
+                 counted(table.rows(), "row"));
   session.summary() = {{"rows", table.rows()}, {"samples", request.count}, {"inputs", names_of(columns)}};
   if (!session.wants_plot()) return;
   Figure figure;
   for (const Draws& draws : all)
-    std::ranges::move(sample_figure(columns, query.inputs, draws.values, draws.target), std::back_inserter(figure));
+    std::ranges::move(sample_figure(columns, query.inputs, draws.values, draws.target),
+                      std::back_inserter(figure));
   session.plot(figure);
 }
 

@@ -1,12 +1,12 @@
 #include "common/session.hpp"
+#include "gausskit/base/limits.hpp"
 #include "gausskit/base/parallel.hpp"
 #include "gausskit/base/text.hpp"
+#include "gausskit/io/frames_file.hpp"
+#include "gausskit/io/limits_file.hpp"
 #include "gausskit/io/problem_file.hpp"
 #include "gausskit/io/trajectory_table.hpp"
 #include "gausskit/io/urdf_file.hpp"
-#include "gausskit/io/limits_file.hpp"
-#include "gausskit/io/frames_file.hpp"
-#include "gausskit/base/limits.hpp"
 #include "gausskit/plot/planning_figures.hpp"
 
 namespace gausskit::apps {
@@ -58,9 +58,12 @@ void declare(Options& options, PlanRequest& request) {
   options.text("--robot", "URDF", request.urdf, "with spheres, boxes, cylinders or meshes (default: a ball)");
   options.text("--srdf", "FILE", request.srdf,
                "which links may touch (default: those adjacent or always touching)");
-  options.repeated("--package-path", "DIR", context.geometry.package_paths, "a folder in which package:// names are found; may be repeated");
-  options.number("--tightness", "M", context.geometry.tightness, {1e-5, 1e3}, "how far spheres may stick out of other shapes (default 0.005)");
-  options.text("--save-spheres", "URDF", request.spheres, "write the robot as spheres; then no problem is needed");
+  options.repeated("--package-path", "DIR", context.geometry.package_paths,
+                   "a folder in which package:// names are found; may be repeated");
+  options.number("--tightness", "M", context.geometry.tightness, {1e-5, 1e3},
+                 "how far spheres may stick out of other shapes (default 0.005)");
+  options.text("--save-spheres", "URDF", request.spheres,
+               "write the robot as spheres; then no problem is needed");
   options.text("--limits", "YAML", request.limits, "MoveIt's joint_limits.yaml");
   options.number("--clearance", "M", plan.clearance, {0, 1e6},
                  "the least distance to obstacles that is verified (default 0)");
@@ -74,17 +77,21 @@ void declare(Options& options, PlanRequest& request) {
                  "straight is the published method, without any search");
   options.number("--rate", "HZ", plan.rate, {1e-3, 1e6}, "rows per second (default 100)");
   options.flag("--allow-unsolved", request.allow_unsolved, "exit with 0, not 3, when a problem is unsolved");
-  options.count("--samples", plan.samples, 1, limits::trajectory_samples, "different verified trajectories for each problem");
-  options.text("--replan", "FILE", request.replan, "continue these trajectories, towards the problems' goals");
+  options.count("--samples", plan.samples, 1, limits::trajectory_samples,
+                "different verified trajectories for each problem");
+  options.text("--replan", "FILE", request.replan,
+               "continue these trajectories, towards the problems' goals");
   options.number("--at", "T", context.time, kNonNegative, "the time of their state to continue from");
   options.group("Following a path");
   options.text("--follow", "FILE", request.follow, "a result of tpgmr-reproduce, to move to and follow");
   options.text("--link", "NAME", context.link, "the link that follows it");
-  options.add("--tool-offset", "x=V,y=V,z=V,...", "the tool on that link, with angle or qw, qx, qy, qz if it is turned",
+  options.add("--tool-offset", "x=V,y=V,z=V,...",
+              "the tool on that link, with angle or qw, qx, qy, qz if it is turned",
               [&](const std::string& text) { context.tool_offset = parse_pose("--tool-offset", text); });
   options.add("--path-frame", "x=V,y=V,z=V,...", "the path's frame in the world, likewise",
               [&](const std::string& text) { request.path_frame = parse_pose("--path-frame", text); });
-  options.number("--max-deviation", "M", request.most_deviation, kPositive, "further from the path than this is unsolved");
+  options.number("--max-deviation", "M", request.most_deviation, kPositive,
+                 "further from the path than this is unsolved");
 }
 
 void report_plans(Session& session, const PlanRequest& request, const ProblemSet& set,
@@ -105,14 +112,20 @@ void report_plans(Session& session, const PlanRequest& request, const ProblemSet
   if (const auto& following = plans[0].following; following && plans.size() == 1) {
     const TimedPath& trajectory = *plans[0].trajectory;
     const double approach = trajectory.time_of_knot(following->first_s);
-    session.report("  {:.3g} s to the path and {:.3g} s along it, where it was shown in {:.3g} s; at most {:.3g} m, {:.3g} rad and {:.2f} sd from it",
-                   approach, trajectory.timing.duration - approach, following->step * (static_cast<double>(trajectory.path.segments()) - following->first_s),
-                   following->metres, following->radians, following->sds);
+    session.report(
+        "  {:.3g} s to the path and {:.3g} s along it, where it was shown in {:.3g} s; at most {:.3g} m, "
+        "{:.3g} rad and {:.2f} sd from it",
+        approach, trajectory.timing.duration - approach,
+        following->step * (static_cast<double>(trajectory.path.segments()) - following->first_s),
+        following->metres, following->radians, following->sds);
   }
   const double tightness = std::ranges::max_element(plans, {}, &Plan::tightness)->tightness;
-  session.report("  verified over continuous time for {}, with a clearance of {} m",
-                 tightness > 0 ? fmt::format("spheres that enclose the collision geometry to within {:.2g} m", tightness)
-                 : request.urdf ? "the URDF's collision spheres" : "a ball", request.plan.clearance);
+  session.report(
+      "  verified over continuous time for {}, with a clearance of {} m",
+      tightness > 0 ? fmt::format("spheres that enclose the collision geometry to within {:.2g} m", tightness)
+      : request.urdf ? "the URDF's collision spheres"
+                     : "a ball",
+      request.plan.clearance);
   if (set.default_accelerations)
     session.report("  acceleration limits are 1 where neither acceleration_limits nor --limits gives any");
   if (solved < std::ssize(plans) && !request.allow_unsolved) session.set_exit_status(3);
@@ -127,7 +140,9 @@ void check_options(const Options& options, PlanRequest& request) {
   if (request.urdf) options.need({"--follow"}, "--link");
   if (request.context.link.empty()) request.context.link = "ball";
   if (request.paths.empty() && request.spheres && (options.given("--output") || options.given("--plot")))
- throw UsageError("without a problem there is only --save-spheres to write; name a problem file, or - for standard input");
+    throw UsageError(
+        "without a problem there is only --save-spheres to write; name a problem file, or - for standard "
+        "input");
   if (request.paths.empty() && !request.spheres) request.paths = {"-"};
 }
 
@@ -139,7 +154,8 @@ void load_robot(Session& session, PlanRequest& request) {
     output->write(format_sphere_urdf(file));
     Index count = 0;
     for (const Link& link : file.robot.links) count += std::ssize(link.all_spheres(0));
-    session.report("saved {}, within {:.2g} m of the collision geometry", counted(count, "sphere"), file.robot.tightness(0));
+    session.report("saved {}, within {:.2g} m of the collision geometry", counted(count, "sphere"),
+                   file.robot.tightness(0));
   }
   request.context.robot = std::make_shared<Robot>(std::move(file.robot));
 }
@@ -189,11 +205,9 @@ void run(Session& session, PlanRequest& request) {
   report_plans(session, request, set, plans);
   session.summary()["problems"] = std::move(entries);
 
-  
   session.write_header(CsvText().texts(table.header()).end_row().str());
-  write_items(session.result(), count, 10'000, [&](Index i, CsvText& text) {
-    table.append(problems[i], plans[i], text);
-  });
+  write_items(session.result(), count, 10'000,
+              [&](Index i, CsvText& text) { table.append(problems[i], plans[i], text); });
   if (!session.wants_plot()) return;
   const Index shown = (std::ranges::find(plans, Plan::Status::Solved, &Plan::status) - plans.begin()) % count;
   session.plot(plan_figure(problems[shown], plans[shown]));

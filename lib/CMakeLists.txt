@@ -18,7 +18,8 @@ function(add_gausskit_library name)
   target_compile_features(${name} PUBLIC cxx_std_20)
   # One alignment lets programs and the library differ in instruction set. Eigen's own threads would make
   # results depend on the thread count, and its fast sqrt on the SIMD lane.
-  target_compile_definitions(${name} PUBLIC EIGEN_MAX_ALIGN_BYTES=64 EIGEN_DONT_PARALLELIZE EIGEN_FAST_MATH=0)
+  target_compile_definitions(${name} PUBLIC
+    EIGEN_MAX_ALIGN_BYTES=64 EIGEN_MAX_STATIC_ALIGN_BYTES=64 EIGEN_DONT_PARALLELIZE EIGEN_FAST_MATH=0)
   target_compile_options(${name} PRIVATE -fno-math-errno -ffp-contract=fast -fno-semantic-interposition -fvisibility-inlines-hidden)
   # The library calls its own copies of templates, not a program's slower ones.
   target_link_options(${name} PRIVATE -Wl,-Bsymbolic-functions)

@@ -70,7 +70,9 @@ void Options::flag(const std::string& flags, bool& value, const std::string& hel
 
 void Options::date_format(std::string& format, const std::string& help) {
   add("--date-format", "FORMAT", help, [&format](const std::string& text) {
-    if (text.find('%') == std::string::npos) throw UsageError("--date-format {}: write it with the codes of strptime, as in '%d/%m/%Y'", quote(text));
+    if (text.find('%') == std::string::npos)
+      throw UsageError("--date-format {}: write it with the codes of strptime, as in '%d/%m/%Y'",
+                       quote(text));
     format = text;
   });
 }
@@ -109,7 +111,8 @@ bool Options::parse(int argc, char** argv) {
     return false;
   };
   enum class Page { None, Man, Completion } page = Page::None;
-  choice("--print", page, {{"man", Page::Man}, {"completion", Page::Completion}}, "print the man page or the bash completion");
+  choice("--print", page, {{"man", Page::Man}, {"completion", Page::Completion}},
+         "print the man page or the bash completion");
   try {
     app_->parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -119,7 +122,8 @@ bool Options::parse(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError("{}; see --help", error.what());
   }
-  if (page != Page::None) return print(page == Page::Man ? format_man_page(usage()) : format_bash_completion(usage()));
+  if (page != Page::None)
+    return print(page == Page::Man ? format_man_page(usage()) : format_bash_completion(usage()));
   for (const std::string& extra : app_->remaining()) {
     if (extra == "--") continue;
     if (!extra.starts_with('-') || extra == "-")
@@ -141,7 +145,8 @@ Usage Options::usage() const {
     Names flags;
     for (const std::string& name : option->get_snames()) flags.push_back("-" + name);
     for (const std::string& name : option->get_lnames()) flags.push_back("--" + name);
-    usage.entries.push_back({flags, option->get_type_name(), option->get_name(), option->get_description(), option->get_group()});
+    usage.entries.push_back(
+        {flags, option->get_type_name(), option->get_name(), option->get_description(), option->get_group()});
   }
   return usage;
 }

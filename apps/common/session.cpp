@@ -134,7 +134,9 @@ void Session::begin(std::vector<Path> inputs, const std::vector<Path>& extra_out
 void Session::protect(const Names& inputs) const {
   for (const auto& output : outputs_) {
     const auto identity = file_identity(output.first, STDOUT_FILENO);
-    if (identity && std::ranges::any_of(inputs, [&](const std::string& input) { return file_identity(input, STDIN_FILENO) == identity; }))
+    if (identity && std::ranges::any_of(inputs, [&](const std::string& input) {
+          return file_identity(input, STDIN_FILENO) == identity;
+        }))
       throw UsageError("the output {} is also an input; write to another file", output.first);
   }
 }

@@ -7,7 +7,8 @@
 
 int main() {
   using namespace gausskit;
-  const DemonstrationSet set = read_demonstrations({.paths = {"data/pick_place/demos.csv"}, .frames = "data/pick_place/frames.csv"}, {});
+  const DemonstrationSet set = read_demonstrations(
+      {.paths = {"data/pick_place/demos.csv"}, .frames = "data/pick_place/frames.csv"}, {});
   const Skill skill = train(set, {}).skill;
   const Reproducer reproducer(skill, {});
   const Situation today = read_situations("data/pick_place/today.json", DecimalMark::Detect)[0];

@@ -74,7 +74,10 @@ def link_spheres(urdf: Path) -> dict[str, Array]:
     """Rows of x, y, z and radius, for each link that has any."""
     spheres = {
         link.attrib["name"]: np.array(
-            [[*origin_of(c)[:3, 3], *numbers(c.find("geometry/sphere"), "radius")] for c in link.findall("collision")]
+            [
+                [*origin_of(c)[:3, 3], *numbers(c.find("geometry/sphere"), "radius")]
+                for c in link.findall("collision")
+            ]
         )
         for link in ElementTree.parse(urdf).getroot().findall("link")
     }
@@ -85,7 +88,9 @@ def read_obj(path: Path) -> Array:
     """Triangles, as an array of n x 3 x 3."""
     lines = [line.split() for line in path.read_text().splitlines() if line.strip()]
     vertices = np.array([line[1:4] for line in lines if line[0] == "v"], float)
-    return vertices[np.array([[int(word.split("/")[0]) - 1 for word in line[1:]] for line in lines if line[0] == "f"])]
+    return vertices[
+        np.array([[int(word.split("/")[0]) - 1 for word in line[1:]] for line in lines if line[0] == "f"])
+    ]
 
 
 def surface_points(obstacles: list[dict[str, Any]], count: int, rng: np.random.Generator) -> Array:
@@ -104,7 +109,9 @@ def surface_points(obstacles: list[dict[str, Any]], count: int, rng: np.random.G
             reach, angle = radius * np.where(cap, np.sqrt(points[:, 0] + 0.5), 1), 2 * np.pi * points[:, 1]
             height = length * np.where(cap, np.sign(points[:, 2]) / 2, points[:, 2])
             points = np.column_stack([reach * np.cos(angle), reach * np.sin(angle), height])
-        clouds.append(points @ rotation_of(obstacle.get("quaternion_xyzw", [0, 0, 0, 1])).T + obstacle["position"])
+        clouds.append(
+            points @ rotation_of(obstacle.get("quaternion_xyzw", [0, 0, 0, 1])).T + obstacle["position"]
+        )
     return np.vstack(clouds)
 
 

@@ -32,8 +32,13 @@ def classes(bench: Bench) -> None:
     heading("program", "seconds", "log loss", "accuracy", "times as fast")
     peer = min((run_peer(sklearn_classifier, split) for _ in range(3)), key=lambda result: result["seconds"])
     row("scikit-learn", peer["seconds"], peer["log_loss"], peer["accuracy"], "")
-    for name, options in [("gausskit, same kernel", ["--kernel", "rbf(length~1)"]), ("gausskit, default", [])]:
-        fitted = run("gp-fit", split.train, "--likelihood", "bernoulli", *options, "-o", "model.json", repeats=5)
+    for name, options in [
+        ("gausskit, same kernel", ["--kernel", "rbf(length~1)"]),
+        ("gausskit, default", []),
+    ]:
+        fitted = run(
+            "gp-fit", split.train, "--likelihood", "bernoulli", *options, "-o", "model.json", repeats=5
+        )
         predicted = run("gp-predict", "model.json", split.test, repeats=5)
         scores, seconds = predicted.summary["targets"][0], fitted.seconds + predicted.seconds
         row(name, seconds, scores["log_loss"], scores["accuracy"], peer["seconds"] / seconds)

@@ -14,7 +14,16 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from geometry import angle_between, link_poses, origin_of, quaternion_of, read_obj, rotation_of, surface_points, write_ply
+from geometry import (
+    angle_between,
+    link_poses,
+    origin_of,
+    quaternion_of,
+    read_obj,
+    rotation_of,
+    surface_points,
+    write_ply,
+)
 from harness import Array, Bench, Json, heading, row, run, run_peer
 
 JOINTS = [f"panda_joint{j}" for j in range(1, 8)]
@@ -32,7 +41,9 @@ class Panda:
         self.data = data
         self.urdf = data / "planning" / "robots" / model / "panda.urdf"
         files = sorted((data / "planning" / "problems" / "panda").glob("*.jsonl"))
-        self.problems: list[Json] = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+        self.problems: list[Json] = [
+            json.loads(line) for file in files for line in file.read_text().splitlines()
+        ]
 
     def plan(self, problems: list[Json], *options: object, output: str = "out.csv") -> Json:
         Path("p.json").write_text(json.dumps(problems))
@@ -121,17 +132,33 @@ def meshes(data: Path) -> None:
     panda = Panda(data, "panda_mesh")
     result = panda.plan(panda.problems)
     colliding = fcl_collisions(panda, trajectories())
-    report("Panda", result, f"FCL finds {colliding} in collision; one problem takes {panda.plan(panda.problems[:1])['whole']:.2f} s in all")
+    report(
+        "Panda",
+        result,
+        f"FCL finds {colliding} in collision; one problem takes {panda.plan(panda.problems[:1])['whole']:.2f} s in all",
+    )
     folder = Path(sysconfig.get_path("purelib")) / "cmeel.prefix" / "share" / "example-robot-data" / "robots"
     for name, path in ARMS.items():
         rng = np.random.default_rng(0)
-        joints = [j for j in ElementTree.parse(folder / path).findall("joint") if j.get("type") != "fixed" and j.find("mimic") is None]
-        limits = np.array([[float(j.findall("limit")[0].get(end, side)) for end, side in (("lower", -3), ("upper", 3))] for j in joints])
+        joints = [
+            j
+            for j in ElementTree.parse(folder / path).findall("joint")
+            if j.get("type") != "fixed" and j.find("mimic") is None
+        ]
+        limits = np.array(
+            [
+                [float(j.findall("limit")[0].get(end, side)) for end, side in (("lower", -3), ("upper", 3))]
+                for j in joints
+            ]
+        )
         problems = [
             {
                 "start": rng.uniform(*limits.clip(-3, 3).T).tolist(),
                 "goal": rng.uniform(*limits.clip(-3, 3).T).tolist(),
-                "obstacles": [{"type": "box", "size": [0.15] * 3, "position": rng.uniform(-0.7, 0.7, 3).tolist()} for _ in range(6)],
+                "obstacles": [
+                    {"type": "box", "size": [0.15] * 3, "position": rng.uniform(-0.7, 0.7, 3).tolist()}
+                    for _ in range(6)
+                ],
             }
             for _ in range(60)
         ]
@@ -139,7 +166,11 @@ def meshes(data: Path) -> None:
         done = run("gpmp-plan", "p.json", "--robot", folder / path, statuses=(0, 3))
         loaded = run("gpmp-plan", "--robot", folder / path, "--save-spheres", "spheres.urdf")
         spheres = Path("spheres.urdf").read_text().count("<collision>")
-        report(name, done.summary, f"{spheres} spheres in {loaded.seconds:.2f} s; all 60 take {done.seconds:.1f} s")
+        report(
+            name,
+            done.summary,
+            f"{spheres} spheres in {loaded.seconds:.2f} s; all 60 take {done.seconds:.1f} s",
+        )
 
 
 @on_panda
@@ -150,7 +181,15 @@ def poses(data: Path) -> None:
     base = report("joint goals", plain)
     wanted = panda.hand(np.array([p["goal"] for p in valid]))
     posed = [
-        p | {"goal": None, "goal_pose": {"link": "panda_hand", "position": w[:3, 3].tolist(), "quaternion_xyzw": quaternion_of(w[:3, :3]).tolist()}}
+        p
+        | {
+            "goal": None,
+            "goal_pose": {
+                "link": "panda_hand",
+                "position": w[:3, 3].tolist(),
+                "quaternion_xyzw": quaternion_of(w[:3, :3]).tolist(),
+            },
+        }
         for p, w in zip(valid, wanted)
     ]
     result = panda.plan(posed)
@@ -160,11 +199,25 @@ def poses(data: Path) -> None:
     metres = np.linalg.norm(reached[:, :3, 3] - wanted[solved, :3, 3], axis=1).max()
     radians = angle_between(reached[:, :3, :3], wanted[solved, :3, :3]).max()
     ratio = 1000 * np.median([plan["seconds"] for plan in result["problems"]]) / base
-    report("goal_pose", result, f"of {len(valid)}; {ratio:.1f} times as long; within {1000 * metres:.2f} mm and {radians:.4f} rad")
+    report(
+        "goal_pose",
+        result,
+        f"of {len(valid)}; {ratio:.1f} times as long; within {1000 * metres:.2f} mm and {radians:.4f} rad",
+    )
     level = [p | {"keep_orientation": {"link": "panda_hand", "tolerance": 0.15}} for p in valid]
     report("keep_orientation, where the goal allows", panda.plan(level))
-    held = [{"type": "cylinder", "link": "panda_hand", "radius": 0.02, "length": 0.06, "position": [0, 0, 0.09]}]
-    report("attached, without the cans", panda.plan([p | {"attached": held, "obstacles": [o for o in p["obstacles"] if o["type"] == "box"]} for p in valid]))
+    held = [
+        {"type": "cylinder", "link": "panda_hand", "radius": 0.02, "length": 0.06, "position": [0, 0, 0.09]}
+    ]
+    report(
+        "attached, without the cans",
+        panda.plan(
+            [
+                p | {"attached": held, "obstacles": [o for o in p["obstacles"] if o["type"] == "box"]}
+                for p in valid
+            ]
+        ),
+    )
     sampled = panda.plan(valid[::7], "--samples", 10)
     report("--samples 10", sampled)
 
@@ -177,7 +230,9 @@ def vamp_in_clouds(problems: list[Json]) -> Json:
     sampler, times = module.halton(), []
     for problem in problems:
         points = np.load(problem["obstacles"][0]["file"] + ".npy").tolist()
-        kept, filtering = vamp.filter_pointcloud(points, 0.02, reach, origin, origin - reach, origin + reach, True)
+        kept, filtering = vamp.filter_pointcloud(
+            points, 0.02, reach, origin, origin - reach, origin + reach, True
+        )
         environment = vamp.Environment()
         building = environment.add_pointcloud(kept, *module.min_max_radii(), vamp.POINT_RADIUS)
         if module.validate(problem["start"], environment) and module.validate(problem["goal"], environment):
@@ -216,10 +271,15 @@ def replanning(data: Path) -> None:
         for problem in (p for p in panda.problems if len(old.get(p["name"], [])) > 100 * time + 50):
             state, shift = old[problem["name"]][round(100 * time)], rng.normal(size=7)
             goal = problem["goal"] + 0.2 * shift / np.linalg.norm(shift)
-            moved.append(problem | {"start": state[:7].tolist(), "start_velocity": state[7:].tolist(), "goal": goal.tolist()})
+            moved.append(
+                problem
+                | {"start": state[:7].tolist(), "start_velocity": state[7:].tolist(), "goal": goal.tolist()}
+            )
         afresh = report(f"afresh at {time} s", panda.plan(moved))
         again = panda.plan(moved, "--replan", "old.csv", "--at", time)
-        ratio = afresh / np.median([1000 * p["seconds"] for p in again["problems"] if p["status"] == "solved"])
+        ratio = afresh / np.median(
+            [1000 * p["seconds"] for p in again["problems"] if p["status"] == "solved"]
+        )
         report(f"--replan at {time} s", again, f"{ratio:.1f} times as fast")
 
 
@@ -235,11 +295,17 @@ def following(data: Path) -> None:
             Path("frames.json").write_text(json.dumps({key: frames}))
             run("tpgmr-reproduce", "skill.json", "--frames", "frames.json", "--covariance", "-o", "path.csv")
             path = np.loadtxt("path.csv", delimiter=",", skiprows=1, usecols=(2, 3, 4))
-            middle = path[np.argmax(np.minimum(*(np.linalg.norm(path - path[end], axis=1) for end in (0, -1))))]
+            middle = path[
+                np.argmax(np.minimum(*(np.linalg.norm(path - path[end], axis=1) for end in (0, -1))))
+            ]
             ball = {"obstacles": [{"type": "sphere", "radius": 0.04, "position": middle.tolist()}]}
-            one, other = panda.plan([start, start | ball], "--follow", "path.csv", "--link", "panda_hand")["problems"]
+            one, other = panda.plan([start, start | ball], "--follow", "path.csv", "--link", "panda_hand")[
+                "problems"
+            ]
             free.append(one)
             blocked.append(other)
         for what, plans in (("", free), (", a ball on the path", blocked)):
             sds, metres = (max(plan.get(key, 0) for plan in plans) for key in ("deviation_sd", "deviation"))
-            report(name + what, {"problems": plans}, f"of {len(plans)}; at most {sds:.2f} sd and {metres:.3f} m")
+            report(
+                name + what, {"problems": plans}, f"of {len(plans)}; at most {sds:.2f} sd and {metres:.3f} m"
+            )

@@ -18,7 +18,12 @@ def main() -> None:
         runs[model, size].append(json.loads(path.read_text())["targets"][0])
     print("model", "rows", "seeds", *SCORES, sep=",")
     for key, scores in runs.items():
-        print(*key, len(scores), *(f"{statistics.mean(s[name] for s in scores):.4g}" for name in SCORES), sep=",")
+        print(
+            *key,
+            len(scores),
+            *(f"{statistics.mean(s[name] for s in scores):.4g}" for name in SCORES),
+            sep=",",
+        )
 
 
 if __name__ == "__main__":

@@ -12,12 +12,15 @@ def part(table, rows):
 
 
 def update(table, **options):
-    return summary("gp-fit", write_table("more.csv", **table), "--update", "model.json", "-o", "model.json", **options)
+    return summary(
+        "gp-fit", write_table("more.csv", **table), "--update", "model.json", "-o", "model.json", **options
+    )
 
 
 @pytest.mark.parametrize(
     "options",
-    [["--method", m] for m in ("exact", "vecchia", "sparse", "state-space")] + [["--transform", "log", "--mean", "linear"]],
+    [["--method", m] for m in ("exact", "vecchia", "sparse", "state-space")]
+    + [["--transform", "log", "--mean", "linear"]],
 )
 def test_an_update_equals_a_fit_of_all_rows(options):
     table = wave(120)
@@ -34,7 +37,11 @@ def test_an_update_equals_a_fit_of_all_rows(options):
 
 def test_an_updated_classifier_with_a_new_level_equals_a_fit_of_all_rows():
     table = wave(90, 0.5)
-    table = {"x": table["x"], "line": ["a", "b"] * 35 + ["c"] * 20, "y": np.where(table["y"] > 0, "up", "down")}
+    table = {
+        "x": table["x"],
+        "line": ["a", "b"] * 35 + ["c"] * 20,
+        "y": np.where(table["y"] > 0, "up", "down"),
+    }
     first = fit(**part(table, slice(70)))
     update(table)
     updated = predict(x=[1, 3], line=["c", "a"])["y_p_up"]
@@ -45,14 +52,23 @@ def test_an_updated_classifier_with_a_new_level_equals_a_fit_of_all_rows():
 def test_a_growing_file_adds_only_its_new_rows():
     table = wave(100)
     fit(**part(table, slice(50)))
-    for rows, new, total in [(slice(60), 10, 60), (slice(60), 0, 60), (slice(69, None, -1), 10, 70), (slice(30, 80), 10, 80)]:
+    for rows, new, total in [
+        (slice(60), 10, 60),
+        (slice(60), 0, 60),
+        (slice(69, None, -1), 10, 70),
+        (slice(30, 80), 10, 80),
+    ]:
         found = update(part(table, rows))
         assert (found["new_rows"], found["rows"]) == (new, total)
     before = Path("model.json").read_bytes()
     table["y"][20] += 1
     write_table("more.csv", **table)
-    assert "line 22 has changed" in refusal("gp-fit", "more.csv", "--update", "model.json", "-o", "model.json")
-    assert "input" in refusal("gp-fit", "more.csv", "--update", "model.json", "--summary", "model.json", status=2)
+    assert "line 22 has changed" in refusal(
+        "gp-fit", "more.csv", "--update", "model.json", "-o", "model.json"
+    )
+    assert "input" in refusal(
+        "gp-fit", "more.csv", "--update", "model.json", "--summary", "model.json", status=2
+    )
     assert Path("model.json").read_bytes() == before
 
 
@@ -62,7 +78,9 @@ def test_rewritten_rows_are_not_counted_twice():
     for y, line in [(table["y"].round(3), 2), (table["y"] + (np.arange(60) == 49), 51)]:
         write_table("more.csv", x=table["x"], y=y)
         assert f"line {line} has changed" in refusal("gp-fit", "more.csv", "--update", "model.json")
-    assert update({"x": table["x"], "y": np.sin(table["x"]) + 0.1 * np.cos(99 * table["x"])})["new_rows"] == 60
+    assert (
+        update({"x": table["x"], "y": np.sin(table["x"]) + 0.1 * np.cos(99 * table["x"])})["new_rows"] == 60
+    )
 
 
 def test_rows_that_repeat_by_chance_are_new():
@@ -103,8 +121,16 @@ def test_forward_folds_see_only_earlier_rows():
 
 @pytest.mark.parametrize(
     "options",
-    [["--method", m, "--kernel", "matern32 + periodic(period=2)"] for m in ("exact", "vecchia", "sparse", "state-space")]
-    + [["--mean", "quadratic"], ["--mean", "x^2/9"], ["--transform", "log", "--noise", "varying"], ["--likelihood", "bernoulli"]],
+    [
+        ["--method", m, "--kernel", "matern32 + periodic(period=2)"]
+        for m in ("exact", "vecchia", "sparse", "state-space")
+    ]
+    + [
+        ["--mean", "quadratic"],
+        ["--mean", "x^2/9"],
+        ["--transform", "log", "--noise", "varying"],
+        ["--likelihood", "bernoulli"],
+    ],
 )
 def test_gradients_match_finite_differences(options):
     table = wave(noise=0.3)
@@ -119,12 +145,22 @@ def test_the_sd_of_a_gradient_matches_the_covariance():
     fit("--kernel", "matern52", "--mean", "linear", **wave())
     found = predict("--gradient", "--covariance", "c.csv", x=[2 - 1e-3, 2, 2 + 1e-3])
     difference = np.array([-1, 0, 1]) / 2e-3
-    assert found["y_d_x_sd"][1] ** 2 == pytest.approx(difference @ np.loadtxt("c.csv", delimiter=",") @ difference, rel=1e-3)
+    assert found["y_d_x_sd"][1] ** 2 == pytest.approx(
+        difference @ np.loadtxt("c.csv", delimiter=",") @ difference, rel=1e-3
+    )
 
 
 def test_terms_without_a_derivative_are_left_out():
     table, query = wave(), np.array([1.0, 2.5])
-    fit("--kernel", "rbf(sd=1, length=1) + matern12(sd=0.3, length=1)", "--noise-sd", 0.1, "--mean", "zero", **table)
+    fit(
+        "--kernel",
+        "rbf(sd=1, length=1) + matern12(sd=0.3, length=1)",
+        "--noise-sd",
+        0.1,
+        "--mean",
+        "zero",
+        **table,
+    )
     done = run("gp-predict", "model.json", write_table("q.csv", x=query), "--gradient")
     assert "leaves out the term matern12" in done.stderr
     d, ahead = table["x"][:, None] - table["x"], query[:, None] - table["x"]
@@ -144,7 +180,11 @@ def test_the_search_finds_a_trend_and_a_weekly_cycle():
 
 def test_the_search_finds_a_slow_cycle_beside_a_fast_one():
     x = np.linspace(0, 78, 300)
-    y = np.sin(2 * np.pi * x / 5) + np.sin(2 * np.pi * x / 13.7) + 0.2 * np.random.default_rng(0).normal(size=300)
+    y = (
+        np.sin(2 * np.pi * x / 5)
+        + np.sin(2 * np.pi * x / 13.7)
+        + 0.2 * np.random.default_rng(0).normal(size=300)
+    )
     assert fit("--kernel", "auto", x=x, y=y)["structure"] == "a cycle of 13.7 in x plus a cycle of 5.00 in x"
 
 

@@ -6,8 +6,29 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from geometry import angle_between, link_poses, link_spheres, quaternion_of, read_obj, rotation_of, surface_points, write_ply
-from helpers import ROOT, SHARED, columns, needs_shared, refusal, run, stack, summary, write, write_json, write_table
+from geometry import (
+    angle_between,
+    link_poses,
+    link_spheres,
+    quaternion_of,
+    read_obj,
+    rotation_of,
+    surface_points,
+    write_ply,
+)
+from helpers import (
+    ROOT,
+    SHARED,
+    columns,
+    needs_shared,
+    refusal,
+    run,
+    stack,
+    summary,
+    write,
+    write_json,
+    write_table,
+)
 from test_planning import EXAMPLES, ROOMS, check_motion, densely, distance, plan
 
 ARM = EXAMPLES / "arm7.urdf"
@@ -65,12 +86,17 @@ def gaps_to_spheres(points, spheres):
     return (np.linalg.norm(points[:, None] - spheres[:, :3], axis=2) - spheres[:, 3]).min(axis=1)
 
 
-@pytest.mark.parametrize("kind", ["box", "cylinder", "m.stl", "binary.stl", "m.obj", "m.dae", "inside_out.obj"])
+@pytest.mark.parametrize(
+    "kind", ["box", "cylinder", "m.stl", "binary.stl", "m.obj", "m.dae", "inside_out.obj"]
+)
 def test_spheres_enclose_a_shape_as_tightly_as_stated(kind):
     shape = {"type": "box", "size": SIZE, "position": [0, 0, 0]}
     geometry = '<box size="0.3 0.1 0.06"/>'
     if kind == "cylinder":
-        shape, geometry = {"type": kind, "radius": 0.05, "length": 0.2, "position": [0, 0, 0]}, '<cylinder radius="0.05" length="0.2"/>'
+        shape, geometry = (
+            {"type": kind, "radius": 0.05, "length": 0.2, "position": [0, 0, 0]},
+            '<cylinder radius="0.05" length="0.2"/>',
+        )
     elif kind != "box":
         Path("kit/meshes").mkdir(parents=True)
         write_mesh(f"kit/meshes/{kind}", CUBE[:, :: -1 if "out" in kind else 1] * [3, 2, 1])
@@ -78,9 +104,16 @@ def test_spheres_enclose_a_shape_as_tightly_as_stated(kind):
     run("gpmp-plan", "--robot", slider(geometry), "--tightness", 0.004, "--save-spheres", "s.urdf")
     spheres, rng = link_spheres(Path("s.urdf"))["body"], np.random.default_rng(0)
     surface = surface_points([shape], 5000, rng)
-    assert gaps_to_spheres(np.vstack([surface, surface * rng.random((5000, 1))]), spheres).max() <= 0 and len(spheres) < 1500
+    assert (
+        gaps_to_spheres(np.vstack([surface, surface * rng.random((5000, 1))]), spheres).max() <= 0
+        and len(spheres) < 1500
+    )
     centres = spheres[:, :3]
-    depths = np.minimum(0.05 - np.hypot(*centres.T[:2]), 0.1 - np.abs(centres[:, 2])) if kind == "cylinder" else -distance(centres, shape)
+    depths = (
+        np.minimum(0.05 - np.hypot(*centres.T[:2]), 0.1 - np.abs(centres[:, 2]))
+        if kind == "cylinder"
+        else -distance(centres, shape)
+    )
     assert (spheres[:, 3] - depths).max() <= 0.004 + 1e-6
     plan({"start": [0], "goal": [1]}, "--robot", "s.urdf")
 
@@ -96,11 +129,16 @@ def test_spheres_are_refined_near_contact():
 def test_missing_meshes_and_xacro_say_what_to_do():
     problem = write_json("p.json", {"start": [0], "goal": [1]})
     robot = slider('<mesh filename="package://kit/m.obj"/>')
-    assert "link 'body'" in (error := refusal("gpmp-plan", problem, "--robot", robot)) and "--package-path" in error
+    assert (
+        "link 'body'" in (error := refusal("gpmp-plan", problem, "--robot", robot))
+        and "--package-path" in error
+    )
     Path("far/kit").mkdir(parents=True)
     write_mesh("far/kit/m.obj", CUBE)
     run("gpmp-plan", problem, "--robot", robot, "--package-path", "far")
-    assert "also an input" in refusal("gpmp-plan", problem, "--robot", robot, "--package-path", "far", "-o", "far/kit/m.obj", status=2)
+    assert "also an input" in refusal(
+        "gpmp-plan", problem, "--robot", robot, "--package-path", "far", "-o", "far/kit/m.obj", status=2
+    )
     assert "xacro" in refusal("gpmp-plan", problem, "--robot", slider('<box size="${a} 1 1"/>'))
 
 
@@ -117,7 +155,12 @@ def test_a_ball_goes_round_a_wall_of_any_kind(kind):
         header += "".join(f"property double {axis}\r\n" for axis in "xyz") + "end_header\r\n9 nan nan nan\r\n"
         write("a.ply", header + "".join("9 {} {} {}\r\n".format(*point) for point in 1000 * points))
     obstacle = {
-        "mesh": lambda: {"type": "mesh", "file": write_mesh("m.stl", CUBE), "scale": [1, 0.1, 1], "angle": np.pi / 2},
+        "mesh": lambda: {
+            "type": "mesh",
+            "file": write_mesh("m.stl", CUBE),
+            "scale": [1, 0.1, 1],
+            "angle": np.pi / 2,
+        },
         "ply": lambda: {"type": "points", "file": str(write_ply(Path("c.ply"), points))},
         "ascii": lambda: {"type": "points", "file": "a.ply", "scale": 0.001},
         "csv": lambda: {"type": "points", "file": write_table("c.csv", **dict(zip("xyz", points.T)))},
@@ -129,7 +172,9 @@ def test_a_ball_goes_round_a_wall_of_any_kind(kind):
     (result,), table = plan(problem, "--clearance", 0.02, "--plot", "p.svg")
     q = densely(check_motion(table, "xyz", problem)[0], 3)
     exact = kind in ("mesh", "grid", "cells")
-    gap = (distance(q, WALL).min() if exact else min(np.linalg.norm(points - row, axis=1).min() for row in q)) - 0.1
+    gap = (
+        distance(q, WALL).min() if exact else min(np.linalg.norm(points - row, axis=1).min() for row in q)
+    ) - 0.1
     assert gap >= 0.02 and result["clearance"] == pytest.approx(gap, abs=1e-3) and result["length"] < 2.7
 
 
@@ -137,7 +182,15 @@ def test_a_start_inside_a_mesh_is_invalid_and_a_flat_grid_has_no_top():
     solid = {"type": "mesh", "file": write_mesh("m.obj", CUBE)}
     door = {"type": "grid", "resolution": 1, "cells": [[0, 1, 0], [0, -1, 0], [0, 0, 0]]}
     problems = [{"start": [0, 0, 0], "goal": [0.1, 0, 0], "obstacles": [solid]}]
-    problems += [{"start": [0.5, 0.5], "goal": [2.5, 0.5], "radius": 0.1, "bounds": [[0, 3], [0, 3]], "obstacles": [door]}]
+    problems += [
+        {
+            "start": [0.5, 0.5],
+            "goal": [2.5, 0.5],
+            "radius": 0.1,
+            "bounds": [[0, 3], [0, 3]],
+            "obstacles": [door],
+        }
+    ]
     results, table = plan(problems, status=3)
     assert results[0]["status"] == "invalid_start" and table["y"].max() > 2.1
 
@@ -169,7 +222,9 @@ PLY = "ply\nformat {} 1.0\nelement vertex {}\nproperty float x\nproperty float y
 )
 def test_damaged_and_oversized_shapes(name, content, cause):
     obstacle = {"type": "points" if name[-3:] in ("ply", "csv") else "mesh", "file": write(name, content)}
-    error = refusal("gpmp-plan", write_json("p.json", {"start": [5, 0, 0], "goal": [6, 0, 0], "obstacles": [obstacle]}))
+    error = refusal(
+        "gpmp-plan", write_json("p.json", {"start": [5, 0, 0], "goal": [6, 0, 0], "obstacles": [obstacle]})
+    )
     assert name in error and cause in error
 
 
@@ -186,7 +241,10 @@ def test_a_goal_pose_is_reached(oriented, options):
         pose |= {"quaternion_xyzw": quaternion_of(wanted[:3, :3])} if oriented else {}
         _, table = plan(problem | {"goal": None, "goal_pose": pose}, "--robot", ARM, *options)
         reached = hand(table)[-1]
-        assert np.linalg.norm((reached @ [0, 0, 0.05, 1])[:3] - pose["position"]) < 3e-4 and table["joint2_vel"][-1] == 0
+        assert (
+            np.linalg.norm((reached @ [0, 0, 0.05, 1])[:3] - pose["position"]) < 3e-4
+            and table["joint2_vel"][-1] == 0
+        )
         assert not oriented or angle_between(reached[:3, :3], wanted[:3, :3]) < 3e-3
 
 
@@ -242,7 +300,9 @@ def test_moveit_limits():
         assert cause in refusal("gpmp-plan", "p.json", *robot, "--limits", write("l.yaml", text))
 
 
-@pytest.mark.parametrize("problem", [ROOMS, ROOMS | {"start_velocity": [0.3, 0.2]}, ROOMS | {"goal": [1.5, 1.5]}])
+@pytest.mark.parametrize(
+    "problem", [ROOMS, ROOMS | {"start_velocity": [0.3, 0.2]}, ROOMS | {"goal": [1.5, 1.5]}]
+)
 def test_samples_differ_and_are_each_free(problem):
     _, table = plan(problem, "--samples", 12)
     middles = []
@@ -271,7 +331,14 @@ def test_replanning_continues_the_motion(time, prior):
 @pytest.mark.parametrize("prior", ["velocity", "acceleration"])
 def test_replanning_for_the_same_goal_succeeds(prior):
     folder = SHARED / "data" / "planning"
-    command = ["gpmp-plan", folder / "problems/panda/cage.jsonl", "--robot", folder / "robots/panda/panda.urdf", "--prior", prior]
+    command = [
+        "gpmp-plan",
+        folder / "problems/panda/cage.jsonl",
+        "--robot",
+        folder / "robots/panda/panda.urdf",
+        "--prior",
+        prior,
+    ]
     command += ["--srdf", folder / "robots/panda/panda.srdf"]
     run(*command, "-o", "old.csv")
     for time in (2.5, 3.5):
@@ -297,7 +364,9 @@ def test_damaged_trajectories_and_paths():
 def line_path(sds, seconds=8):
     u = np.linspace(0, 1, 101)
     along = u * u * (3 - 2 * u)
-    return write_table("path.csv", t=seconds * u, x=2 * along, y=0 * u, x_sd=sds(along), y_sd=sds(along), grip=along)
+    return write_table(
+        "path.csv", t=seconds * u, x=2 * along, y=0 * u, x_sd=sds(along), y_sd=sds(along), grip=along
+    )
 
 
 def test_following_keeps_the_timing_where_the_limits_allow_and_carries_columns():
@@ -313,23 +382,37 @@ def test_following_keeps_the_timing_where_the_limits_allow_and_carries_columns()
 
 @pytest.mark.parametrize("prior", ["velocity", "acceleration"])
 def test_following_uses_the_slack_where_the_demonstrations_varied(prior):
-    problem = {"start": [0, 0], "radius": 0.05, "obstacles": [{"type": "sphere", "radius": 0.1, "position": [1, 0]}]}
-    (result,), table = plan(problem, "--follow", line_path(lambda s: np.where(s < 0.35, 1e-3, 1)), "--prior", prior)
+    problem = {
+        "start": [0, 0],
+        "radius": 0.05,
+        "obstacles": [{"type": "sphere", "radius": 0.1, "position": [1, 0]}],
+    }
+    (result,), table = plan(
+        problem, "--follow", line_path(lambda s: np.where(s < 0.35, 1e-3, 1)), "--prior", prior
+    )
     assert np.hypot(table["x"] - 1, table["y"]).min() >= 0.15 and 0.14 < result["deviation"] < 0.3
     assert np.abs(table["y"][table["x"] < 0.65]).max() < 1e-3
-    assert "--max-deviation" in plan(problem, "--follow", "path.csv", "--max-deviation", 0.1, status=3)[0][0]["reason"]
+    assert (
+        "--max-deviation"
+        in plan(problem, "--follow", "path.csv", "--max-deviation", 0.1, status=3)[0][0]["reason"]
+    )
 
 
 def test_an_arm_follows_a_learned_motion_with_a_tool():
     folder = ROOT / "data" / "pick_place"
     run("tpgmm-train", folder / "demos.csv", "--frames", folder / "frames.csv", "-o", "skill.json")
-    path = columns(run("tpgmr-reproduce", "skill.json", "--frames", folder / "today.json", "--covariance").stdout)
+    path = columns(
+        run("tpgmr-reproduce", "skill.json", "--frames", folder / "today.json", "--covariance").stdout
+    )
     write_table("path.csv", **path)
     options = ["--robot", ARM, "--follow", "path.csv", "--link", "link7", "--tool-offset", "0,0,0.1"]
     (result,), table = plan({"start": [0] * 7}, *options, "--path-frame", "z=0.1")
     poses = hand(table)[table["t"] >= result["approach_duration"]]
     tool, wanted = (poses @ [0, 0, 0.1, 1])[:, :3], stack(path, "xyz") + [0, 0, 0.1]
-    assert np.linalg.norm(tool[:, None] - wanted, axis=2).min(axis=0).max() < 0.004 and result["deviation_sd"] < 1
+    assert (
+        np.linalg.norm(tool[:, None] - wanted, axis=2).min(axis=0).max() < 0.004
+        and result["deviation_sd"] < 1
+    )
     assert np.linalg.norm(tool[-1] - wanted[-1]) < 3e-4
     assert angle_between(poses[-1, :3, :3], rotation_of(stack(path, ["qx", "qy", "qz", "qw"])[-1])) < 3e-3
 
@@ -338,15 +421,27 @@ def test_a_path_that_leaves_the_workspace_is_refused_with_the_time():
     t = np.linspace(0, 10, 101)
     write_table("path.csv", t=t, x=t / 2, y=0 * t)
     (result,), _ = plan({"start": [0, 0], "bounds": [[-1, 3], [-1, 1]]}, "--follow", "path.csv", status=3)
-    assert "leaves the workspace" in result["reason"] and float(result["reason"].split()[3]) == pytest.approx(6.1, abs=0.11)
+    assert "leaves the workspace" in result["reason"] and float(result["reason"].split()[3]) == pytest.approx(
+        6.1, abs=0.11
+    )
 
 
 @needs_shared
 def test_the_panda_with_its_meshes():
     folder = SHARED / "data" / "planning"
     urdf = folder / "robots" / "panda_mesh" / "panda.urdf"
-    options = ["--robot", urdf, "--srdf", urdf.with_suffix(".srdf"), "--save-spheres", "s.urdf", "--allow-unsolved"]
-    results = summary("gpmp-plan", *folder.glob("problems/panda/*.jsonl"), *options, "-o", "/dev/null")["problems"]
+    options = [
+        "--robot",
+        urdf,
+        "--srdf",
+        urdf.with_suffix(".srdf"),
+        "--save-spheres",
+        "s.urdf",
+        "--allow-unsolved",
+    ]
+    results = summary("gpmp-plan", *folder.glob("problems/panda/*.jsonl"), *options, "-o", "/dev/null")[
+        "problems"
+    ]
     assert sum(result["status"] == "solved" for result in results) >= 0.99 * 700
     spheres, rng = link_spheres(Path("s.urdf")), np.random.default_rng(0)
     for name in [*(f"link{i}" for i in range(8)), "hand"]:

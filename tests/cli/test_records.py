@@ -6,7 +6,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import ROOT, SHARED, columns, fit, needs_shared, predict, refusal, run, summary, wave, write, write_table
+from helpers import (
+    ROOT,
+    SHARED,
+    columns,
+    fit,
+    needs_shared,
+    predict,
+    refusal,
+    run,
+    summary,
+    wave,
+    write,
+    write_table,
+)
 
 DATA = SHARED / "data" / "regression"
 METHODS = ["exact", "vecchia", "sparse", "state-space"]
@@ -94,9 +107,16 @@ def test_dates_in_grids_and_plots():
     def grid(text, *options):
         return list(columns(run("gp-predict", "model.json", "--grid", text, *options).stdout)["day"])
 
-    assert grid("day=2026-02-27:2026-03-03:3", "--plot", "p.svg") == ["2026-02-27", "2026-03-01", "2026-03-03"]
+    assert grid("day=2026-02-27:2026-03-03:3", "--plot", "p.svg") == [
+        "2026-02-27",
+        "2026-03-01",
+        "2026-03-03",
+    ]
     assert "2026-02-" in Path("p.svg").read_text()
-    assert grid("day=2026-01-01T01:00+01:00:2026-01-01T12:00Z:2") == ["2026-01-01T00:00:00Z", "2026-01-01T12:00:00Z"]
+    assert grid("day=2026-01-01T01:00+01:00:2026-01-01T12:00Z:2") == [
+        "2026-01-01T00:00:00Z",
+        "2026-01-01T12:00:00Z",
+    ]
     assert grid("day=2026-01-01T08:00:00") == ["2026-01-01T08:00:00"]
 
 
@@ -113,7 +133,9 @@ def test_noise_follows_the_inputs_where_it_varies(method):
     assert fit("--method", method, x=x, y=np.sin(x) + 0.1 * x * rng.normal(size=500))["noise"] == "varying"
     np.testing.assert_allclose(predict(x=[1, 3, 5])["y_sd"], [0.1, 0.3, 0.5], rtol=0.25)
     draws = columns(run("gp-sample", "model.json", "query.csv", "-n", 400, "--with-noise").stdout)
-    np.testing.assert_allclose(np.std([draws[f"sample_{j + 1}"] for j in range(400)], axis=0), [0.1, 0.3, 0.5], rtol=0.3)
+    np.testing.assert_allclose(
+        np.std([draws[f"sample_{j + 1}"] for j in range(400)], axis=0), [0.1, 0.3, 0.5], rtol=0.3
+    )
     for options in (["--kernel", "matern52"], ["--noise", "constant"]):
         assert summary("gp-fit", "train.csv", *options)["targets"][0]["noise"] == "constant"
 
@@ -125,7 +147,9 @@ def test_constant_noise_stays_constant():
 
 def test_known_noise_weighs_rows():
     y, sd = np.array([1, 2, 4]), np.array([0.1, 1, 2])
-    found = fit("--noise-sd-column", "sd", "--kernel", "constant(sd=3)", "--mean", "zero", x=[1, 2, 3], y=y, sd=sd)
+    found = fit(
+        "--noise-sd-column", "sd", "--kernel", "constant(sd=3)", "--mean", "zero", x=[1, 2, 3], y=y, sd=sd
+    )
     assert found["inputs"] == ["x"]
     precision = 1 / 9 + np.sum(sd**-2.0)
     found = predict(x=[0], sd=[0.5])
@@ -162,12 +186,16 @@ def test_log_transform_is_log_normal_in_the_original_units():
     plain = fit(**table)
     on_logs = predict(x=[1, 4], y=[0.5, -1])
     found = fit("--transform", "log", x=table["x"], y=np.exp(table["y"]))
-    assert found["log_marginal_likelihood"] == pytest.approx(plain["log_marginal_likelihood"] - table["y"].sum())
+    assert found["log_marginal_likelihood"] == pytest.approx(
+        plain["log_marginal_likelihood"] - table["y"].sum()
+    )
     actual = np.exp([0.5, -1])
     found = predict("--within=-1,2", "--covariance", "c.csv", x=[1, 4], y=actual)
     mu, sd = on_logs["y_mean"], on_logs["y_sd"]
     mean = np.exp(mu + sd**2 / 2)
-    np.testing.assert_allclose([found["y_mean"], found["y_sd"]], [mean, mean * np.sqrt(np.expm1(sd**2))], rtol=1e-6)
+    np.testing.assert_allclose(
+        [found["y_mean"], found["y_sd"]], [mean, mean * np.sqrt(np.expm1(sd**2))], rtol=1e-6
+    )
     np.testing.assert_allclose(found["y_upper"], np.exp(on_logs["y_upper"]), rtol=1e-6)
     np.testing.assert_allclose(found["y_p_within"], cdf((np.log(2) - mu) / sd), rtol=1e-6)
     np.testing.assert_allclose(np.diag(np.loadtxt("c.csv", delimiter=",")), found["y_latent_sd"] ** 2)
@@ -177,7 +205,9 @@ def test_log_transform_is_log_normal_in_the_original_units():
     crps = np.mean(np.sum((cdf((np.log(grid) - mu) / sd) - (grid >= actual)) ** 2, axis=0) * 1e-4)
     assert scores["crps"] == pytest.approx(crps, rel=1e-3)
     z = (np.log(actual) - mu) / sd
-    assert scores["nlpd"] == pytest.approx(np.mean(z**2 / 2 + np.log(actual * sd * np.sqrt(2 * np.pi))), rel=1e-6)
+    assert scores["nlpd"] == pytest.approx(
+        np.mean(z**2 / 2 + np.log(actual * sd * np.sqrt(2 * np.pi))), rel=1e-6
+    )
     assert "line" in refusal("gp-fit", write_table("t.csv", **table), "--transform", "log")
 
 
@@ -187,7 +217,11 @@ def test_several_targets_equal_one_at_a_time():
     assert [target["name"] for target in both["targets"]] == ["y", "z"] and "cv" in both["targets"][1]
     assert "z_upper" in columns(Path("cv.csv").read_text())
     together = predict(x=[1, 2])
-    assert list(columns(run("gp-sample", "model.json", "query.csv").stdout)) == ["x", "y_sample_1", "z_sample_1"]
+    assert list(columns(run("gp-sample", "model.json", "query.csv").stdout)) == [
+        "x",
+        "y_sample_1",
+        "z_sample_1",
+    ]
     assert "-y" in refusal("gp-predict", "model.json", "query.csv", "--covariance", "c.csv", status=2)
     assert "y_mean" not in predict("-y", "z", "--covariance", "c.csv", x=[1, 2])
     fit("-y", "z", "-x", "x", **table)
@@ -198,7 +232,14 @@ def test_several_targets_equal_one_at_a_time():
 def test_class_probabilities_are_the_true_ones(method):
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 6, 900)
-    found = fit("--method", method, "--cv", "loo", x=x, ok=np.where(rng.random(900) < cdf(1.5 * np.sin(x)), "pass", "fail"))
+    found = fit(
+        "--method",
+        method,
+        "--cv",
+        "loo",
+        x=x,
+        ok=np.where(rng.random(900) < cdf(1.5 * np.sin(x)), "pass", "fail"),
+    )
     assert 0.75 < found["cv"]["accuracy"] < 0.87 and 0.35 < found["cv"]["log_loss"] < 0.48
     query = np.array([0.5, 1.5, 3.5, 4.7])
     found = predict(x=query)
@@ -206,7 +247,10 @@ def test_class_probabilities_are_the_true_ones(method):
     assert list(found["ok_class"]) == ["pass", "pass", "fail", "fail"]
     np.testing.assert_allclose(found["ok_p_pass"], cdf(1.5 * np.sin(query)), atol=0.08)
     np.testing.assert_allclose(found["ok_p_pass"] + found["ok_p_fail"], 1)
-    assert set(columns(run("gp-sample", "model.json", "train.csv", "--with-noise").stdout)["sample_1"]) == {"pass", "fail"}
+    assert set(columns(run("gp-sample", "model.json", "train.csv", "--with-noise").stdout)["sample_1"]) == {
+        "pass",
+        "fail",
+    }
 
 
 @pytest.mark.parametrize(
@@ -229,9 +273,16 @@ def test_combinations_that_cannot_work_are_named(options, cause, status):
 @pytest.mark.slow
 def test_stated_chances_of_a_good_stop_are_calibrated():
     run("gp-fit", ROOT / "data" / "stops.csv", "-y", "error_m", "-o", "model.json")
-    write("fresh.csv", run(sys.executable, ROOT / "scripts" / "simulate_stops.py", "--rows", 10_000, "--seed", 7).stdout)
+    write(
+        "fresh.csv",
+        run(sys.executable, ROOT / "scripts" / "simulate_stops.py", "--rows", 10_000, "--seed", 7).stdout,
+    )
     found = columns(run("gp-predict", "model.json", "fresh.csv", "--within=-0.3,0.3").stdout)
-    stated, good, rain = found["error_m_p_within"], np.abs(found["error_m"]) <= 0.3, found["weather"] == "rain"
+    stated, good, rain = (
+        found["error_m_p_within"],
+        np.abs(found["error_m"]) <= 0.3,
+        found["weather"] == "rain",
+    )
     for tenth in np.split(np.argsort(stated), 10):
         assert abs(stated[tenth].mean() - good[tenth].mean()) < 0.05
     assert stated[rain].mean() < stated[~rain].mean() - 0.1

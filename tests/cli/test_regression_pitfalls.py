@@ -189,14 +189,19 @@ def test_queries_stream_in_constant_memory():
         (["gp-predict", "in", "--grid", "x=1"], lambda: '{"a":' * 1_000_000),
         (["gpmp-plan", "in"], lambda: "[" * 1_000_000),
         (["gpmp-plan", "in"], lambda: '{"start":[0,0],"goal":[1,1],"obstacles":[' + "{}," * 100_001 + "{}]}"),
-        (["gpmp-plan", "-", "--robot", "in"], lambda: "<robot>" + "".join(f'<link name="{i}"/>' for i in range(2001)) + "</robot>"),
+        (
+            ["gpmp-plan", "-", "--robot", "in"],
+            lambda: "<robot>" + "".join(f'<link name="{i}"/>' for i in range(2001)) + "</robot>",
+        ),
         (["gp-sample", "--grid", "x=1", "--kernel", "+".join(["rbf"] * 65)], str),
         (["gp-sample", "--kernel", "rbf", "--grid", "x=0:1:1e6", "--grid", "y=0:1:1e6"], str),
     ],
 )
 def test_input_past_a_limit_is_refused_in_little_memory(command, text):
     Path("in").write_text(text())
-    done = subprocess.run([*command, "--threads", "1"], input="", capture_output=True, text=True, preexec_fn=limited(300))
+    done = subprocess.run(
+        [*command, "--threads", "1"], input="", capture_output=True, text=True, preexec_fn=limited(300)
+    )
     assert done.returncode in (1, 2) and "limit of" in done.stderr
 
 

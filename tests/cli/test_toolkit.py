@@ -27,12 +27,16 @@ def needs(*programs):
 @pytest.mark.parametrize("model", sorted(SAVED.glob("*.json")), ids=lambda path: path.stem)
 def test_saved_models_give_the_same_results(model):
     if model.stem.startswith("skill"):
-        done = run("tpgmr-reproduce", model, "--frames", ROOT / "data" / "pick_place" / "today.json", "--steps", 5)
+        done = run(
+            "tpgmr-reproduce", model, "--frames", ROOT / "data" / "pick_place" / "today.json", "--steps", 5
+        )
     else:
         done = run("gp-predict", model, SAVED / "query.csv")
     found, expected = columns(done.stdout), columns(model.with_suffix(".csv").read_text())
     for name, values in expected.items():
-        assert list(found[name]) == (list(values) if values.dtype.kind == "U" else pytest.approx(values, rel=1e-6, abs=1e-9))
+        assert list(found[name]) == (
+            list(values) if values.dtype.kind == "U" else pytest.approx(values, rel=1e-6, abs=1e-9)
+        )
 
 
 @pytest.mark.slow
@@ -44,11 +48,15 @@ def test_the_installed_programs_pages_and_library_work():
     for program in (prefix / "bin").iterdir():
         options = set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", run(program, "--help").stdout, re.MULTILINE))
         page = (prefix / "share" / "man" / "man1" / f"{program.name}.1").read_text().replace("\\-", "-")
-        script = f'source moved/share/bash-completion/completions/$0; _$0 $0 "$1" "$2"; echo "${{COMPREPLY[@]}}"'
+        script = (
+            f'source moved/share/bash-completion/completions/$0; _$0 $0 "$1" "$2"; echo "${{COMPREPLY[@]}}"'
+        )
         assert "--summary" in options and all(option in page for option in options)
         assert set(run("bash", "-c", script, program.name, "--", "").stdout.split()) == options
         assert run("bash", "-c", script, program.name, "c", "--decimal").stdout == "comma\n"
-    run("cmake", "-S", prefix / "share/doc/gausskit/docs/examples", "-B", "b", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run(
+        "cmake", "-S", prefix / "share/doc/gausskit/docs/examples", "-B", "b", f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
     run("cmake", "--build", "b")
     assert float(run("b/example-regression").stdout.split()[0]) == pytest.approx(1, abs=0.1)
     assert run("b/example-imitation").stdout == "0.42 0.33 0.22\n"
@@ -57,7 +65,15 @@ def test_the_installed_programs_pages_and_library_work():
 
 @pytest.mark.slow
 def test_the_experiment_resumes_after_a_kill():
-    make = ["make", "-j4", "-f", ROOT / "scripts/experiments/Makefile", "SIZES=30 200", "SEEDS=1 2", "TEST_ROWS=300"]
+    make = [
+        "make",
+        "-j4",
+        "-f",
+        ROOT / "scripts/experiments/Makefile",
+        "SIZES=30 200",
+        "SEEDS=1 2",
+        "TEST_ROWS=300",
+    ]
     run(*make, "OUT=whole")
     killed = subprocess.Popen([*map(str, make), "OUT=cut"], stdout=subprocess.DEVNULL, start_new_session=True)
     wait_for(lambda: len(list(Path("cut").glob("*.model.json"))) >= 3, 0.002)
@@ -110,9 +126,19 @@ def check_recipe(section):
     shutil.copy(ROOT / "data/planning/shelf.jsonl", "problems.jsonl")
     shutil.copy(ROOT / "data/planning/arm7.urdf", "arm.urdf")
     page = (ROOT / "docs" / "clusters.md").read_text()
-    run("bash", "-euo", "pipefail", "-c", re.search(rf"## {section}.*?```bash\n(.*?)```", page, re.DOTALL)[1], timeout=200)
+    run(
+        "bash",
+        "-euo",
+        "pipefail",
+        "-c",
+        re.search(rf"## {section}.*?```bash\n(.*?)```", page, re.DOTALL)[1],
+        timeout=200,
+    )
     assert Path("predictions.csv").read_text() == run("gp-predict", "model.json", "query.csv").stdout
-    assert Path("trajectories.csv").read_text() == run("gpmp-plan", "problems.jsonl", "--robot", "arm.urdf").stdout
+    assert (
+        Path("trajectories.csv").read_text()
+        == run("gpmp-plan", "problems.jsonl", "--robot", "arm.urdf").stdout
+    )
     for i in (1, 2, 3):
         assert Path(f"line-{i}.json").read_text() == run("gp-fit", f"line-{i}.csv").stdout
 
@@ -129,10 +155,13 @@ def test_gnu_parallel_over_ssh(monkeypatch):
         "sshd.conf",
         f"""ListenAddress 127.0.0.1:{port}\nHostKey {here}/host\nAuthorizedKeysFile {here}/user.pub\nStrictModes no\nPidFile none
         PasswordAuthentication no\nKbdInteractiveAuthentication no\nUsePAM yes
-        ForceCommand cd {here}/remote && HOME=$PWD PATH='{os.environ["PATH"]}' exec bash -c "$SSH_ORIGINAL_COMMAND"\n""",
+        ForceCommand cd {here}/remote && echo >> calls && HOME=$PWD PATH='{os.environ["PATH"]}' exec bash -c "$SSH_ORIGINAL_COMMAND"\n""",
     )
     write("known", f"[127.0.0.1]:{port} {Path('host.pub').read_text()}")
-    write("ssh.conf", f"HostName 127.0.0.1\nPort {port}\nIdentityFile {here}/user\nUserKnownHostsFile {here}/known\nBatchMode yes\n")
+    write(
+        "ssh.conf",
+        f"HostName 127.0.0.1\nPort {port}\nIdentityFile {here}/user\nUserKnownHostsFile {here}/known\nBatchMode yes\n",
+    )
     write("hosts", f"1/ssh -F {here}/ssh.conf one\n1/ssh -F {here}/ssh.conf two\n")
     monkeypatch.setenv("HOME", str(here))
     if os.geteuid() == 0:
@@ -140,7 +169,7 @@ def test_gnu_parallel_over_ssh(monkeypatch):
     with daemon("/usr/sbin/sshd", "-D", "-f", here / "sshd.conf"):
         wait_for(lambda: succeeds("ssh", "-F", "ssh.conf", "one", "true"))
         check_recipe("GNU parallel")
-    assert Path("remote/.parallel").is_dir()
+    assert Path("remote/calls").stat().st_size > 8
 
 
 @pytest.mark.slow
@@ -155,7 +184,9 @@ def test_slurm_job_arrays(monkeypatch):
         "SelectType": "select/cons_tres", "SlurmdParameters": "config_overrides", "SchedulerParameters": "batch_sched_delay=0",
         "NodeName": "node NodeAddr=127.0.0.1 CPUs=4 State=IDLE", "PartitionName": "all Nodes=node Default=YES",
     }  # fmt: skip
-    monkeypatch.setenv("SLURM_CONF", str(here / write("slurm.conf", "".join(f"{k}={v}\n" for k, v in settings.items()))))
+    monkeypatch.setenv(
+        "SLURM_CONF", str(here / write("slurm.conf", "".join(f"{k}={v}\n" for k, v in settings.items())))
+    )
     with ExitStack() as stack:
         stack.enter_context(daemon("/usr/sbin/slurmctld", "-D"))
         stack.enter_context(daemon("/usr/sbin/slurmd", "-D", "-N", "node"))

@@ -34,7 +34,9 @@ void attempt(const std::function<void()>& work) {
 
 void fuzz_table(const std::string& text) {
   const std::string path = as_file(text);
-  attempt([&] { select_training_data(TableReader(path).read_all(), {.skip_missing = text.size() % 2 == 0}, {}); });
+  attempt([&] {
+    select_training_data(TableReader(path).read_all(), {.skip_missing = text.size() % 2 == 0}, {});
+  });
   attempt([&] { read_path_table(path, Isometry3d::Identity(), DecimalMark::Detect); });
   attempt([&] { read_demonstrations({.paths = {path}}, {}); });
 }
@@ -54,7 +56,8 @@ void fuzz_model(const std::string& text) {
   Json body = parse_json(text, "model");
   if (!body.is_object()) return;
   const bool is_skill = body.contains("frames");
-  const std::string path = as_file(format_model({is_skill ? "gausskit-tpgmm" : "gausskit-gp", 1, ""}, std::move(body)));
+  const std::string path =
+      as_file(format_model({is_skill ? "gausskit-tpgmm" : "gausskit-gp", 1, ""}, std::move(body)));
   if (!is_skill) {
     for (const Model& model : read_gp_models(path)) Predictor(model).predict(model.data.inputs.topRows(1));
     return;
@@ -72,8 +75,10 @@ void fuzz_frames(const std::string& text) {
 }
 
 void fuzz_problem(const std::string& text) {
-  if (text.find("file") != std::string::npos || text.find("\\u") != std::string::npos) return;  // It would read other files.
-  static const auto robot = std::make_shared<const Robot>(read_robot("data/planning/planar3.urdf", std::nullopt, {}).robot);
+  if (text.find("file") != std::string::npos || text.find("\\u") != std::string::npos)
+    return;  // It would read other files.
+  static const auto robot =
+      std::make_shared<const Robot>(read_robot("data/planning/planar3.urdf", std::nullopt, {}).robot);
   const std::string path = as_file(text);
   attempt([&] { read_problems({path}, {}); });
   attempt([&] { read_problems({path}, {.robot = robot}); });
@@ -88,8 +93,11 @@ void fuzz_problem(const std::string& text) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace gausskit;
   static const char* const name = std::getenv("FUZZED_PARSER");
-  static const auto parser = std::array{fuzz_table, fuzz_kernel, fuzz_model, fuzz_frames, fuzz_problem}[require_name(
-      {"table", "kernel", "model", "frames", "problem"}, name == nullptr ? "" : name, "FUZZED_PARSER: there is no parser")];
+  static const auto parser =
+      std::array{
+          fuzz_table, fuzz_kernel, fuzz_model, fuzz_frames,
+          fuzz_problem}[require_name({"table", "kernel", "model", "frames", "problem"},
+                                     name == nullptr ? "" : name, "FUZZED_PARSER: there is no parser")];
   attempt([&] { parser({data, size}); });
   return 0;
 }

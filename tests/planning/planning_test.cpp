@@ -1,9 +1,9 @@
 #include "gausskit/planning/collision_cost.hpp"
 #include "gausskit/planning/limit_cost.hpp"
+#include "gausskit/planning/pose_cost.hpp"
 #include "gausskit/planning/solver.hpp"
 #include "gausskit/planning/timing.hpp"
 #include "gausskit/robot/verification.hpp"
-#include "gausskit/planning/pose_cost.hpp"
 #include "support/checks.hpp"
 
 namespace gausskit {
@@ -40,7 +40,9 @@ Quaterniond tool_orientation(Collider& collider, const GpTrajectory& trajectory,
   collider.set_all(taylor.col(0));
   ToolMotion motion(taylor.rows());
   motion.update(collider, collider.workspace().chain.mounts.back());
-  return Quaterniond((Matrix3d() << first_lane(motion.frame.x), first_lane(motion.frame.y), first_lane(motion.frame.z)).finished());
+  return Quaterniond(
+      (Matrix3d() << first_lane(motion.frame.x), first_lane(motion.frame.y), first_lane(motion.frame.z))
+          .finished());
 }
 
 }  // namespace
@@ -49,9 +51,7 @@ TEST_CASE("a shape's normal is the gradient of its distance, inside and out") {
   Random random(9);
   for (const Obstacle& obstacle : every_shape(random)) {
     const Shape shape(obstacle, 0);
-    const auto at = [&](const Vector& p) {
-      return shape.separation(broadcast(p), 1e9F);
-    };
+    const auto at = [&](const Vector& p) { return shape.separation(broadcast(p), 1e9F); };
     for (const Vector3d& local : {Vector3d(0.03, -0.01, 0.01), Vector3d(0.01, 0.02, -0.19),
                                   Vector3d(-0.4, 0.3, 0.5), Vector3d(0.02, -0.5, 0.01)}) {
       const Vector point = obstacle.pose * local;
@@ -85,7 +85,8 @@ TEST_CASE("a soup finds the nearest of its points and triangles") {
     for (double b = 0; a + b <= 60; ++b) {
       samples.conservativeResize(3, samples.cols() + 10);
       for (Index t = 0; t < 10; ++t)
-        samples.col(samples.cols() - 1 - t) = corners.middleCols<3>(3 * t).cast<double>() * Vector3d(a, b, 60 - a - b) / 60;
+        samples.col(samples.cols() - 1 - t) =
+            corners.middleCols<3>(3 * t).cast<double>() * Vector3d(a, b, 60 - a - b) / 60;
     }
   }
   for (int i = 0; i < 100; ++i) {
@@ -94,7 +95,8 @@ TEST_CASE("a soup finds the nearest of its points and triangles") {
     CHECK(first_lane(points.offset(broadcast(p), 100)).norm() == doctest::Approx(to_points).epsilon(1e-5));
     CHECK(xsimd::all(points.within(broadcast(p), static_cast<float>(1.001 * to_points), false)));
     CHECK(!xsimd::any(points.within(broadcast(p), static_cast<float>(0.999 * to_points), false)));
-    const double excess = (samples.colwise() - p).colwise().norm().minCoeff() - first_lane(triangles.offset(broadcast(p), 100)).norm();
+    const double excess = (samples.colwise() - p).colwise().norm().minCoeff() -
+                          first_lane(triangles.offset(broadcast(p), 100)).norm();
     CHECK((excess > -1e-5 && excess < 0.04));
   }
 }
@@ -102,16 +104,18 @@ TEST_CASE("a soup finds the nearest of its points and triangles") {
 TEST_CASE("the gradient of every cost matches finite differences") {
   Random random(11);
   const Chain chain = random_chain(random);
-  const Workspace workspace(chain, every_shape(random), Vector::Constant(3, -5), Vector::Constant(3, 5), 0, {{chain.mounts.back(), {1, 0, 0}, {0, 0, 1}, 1}});
- Collider collider(workspace);
- for (const Index order : {2, 3}) {
+  const Workspace workspace(chain, every_shape(random), Vector::Constant(3, -5), Vector::Constant(3, 5), 0,
+                            {{chain.mounts.back(), {1, 0, 0}, {0, 0, 1}, 1}});
+  Collider collider(workspace);
+  for (const Index order : {2, 3}) {
     const GpTrajectory at{order, 0.5 * random.normals(3 * order, 4)};
     CollisionCost collisions(collider, at, 0.5, 1);
     collisions.add_check(1.23);
     LimitCost limits(Vector::Constant(3, -0.2), Vector::Constant(3, 0.1), Vector::Constant(3, 0.2), 5);
     PoseCost poses(collider, at, chain.mounts.back(), 0.3);
     for (const double s : Vector::LinSpaced(20, 0, 3)) {
-      const Aim aim{Vector3d(random.normals(3)), rotation_exp(0.1 * random.normals(3)) * tool_orientation(collider, at, s)};
+      const Aim aim{Vector3d(random.normals(3)),
+                    rotation_exp(0.1 * random.normals(3)) * tool_orientation(collider, at, s)};
       poses.add_pose(s, {aim, random_covariance(random, 3, 6), 0.01 * random_covariance(random, 3, 6)});
     }
     for (const std::vector<Cost*>& costs : {std::vector<Cost*>{}, {&limits}, {&collisions}, {&poses}}) {

@@ -52,7 +52,8 @@ TEST_CASE("the optimiser finds a top inside its box and on its edge") {
 }
 
 TEST_CASE("rows count as copies only where all targets at their inputs repeat alike") {
-  Dataset data{{{"x"}}, Vector::LinSpaced(30, 10, 39), {"y"}, Vector::LinSpaced(30, 10, 39), first_indices(30)};
+  Dataset data{
+      {{"x"}}, Vector::LinSpaced(30, 10, 39), {"y"}, Vector::LinSpaced(30, 10, 39), first_indices(30)};
   data.inputs.topRows(9) << 1, 1, 2, 2, 2, 3, 3, 3, 3;
   data.targets.head(9) << 3, 3, 3, 3, 4, 3, 4, 3, 4;
   const Indices originals = original_rows(data);

@@ -1,6 +1,6 @@
 #include "gausskit/gaussian/cholesky.hpp"
-#include "gausskit/regression/kernels/blocks.hpp"
 #include "gausskit/regression/inference/batches.hpp"
+#include "gausskit/regression/kernels/blocks.hpp"
 #include "support/regression_cases.hpp"
 
 namespace gausskit {
@@ -9,7 +9,8 @@ namespace {
 /// Every term, and sums and products of them.
 Names every_kernel() {
   Names texts = {"rbf * periodic(on=[b]) + linear", "(matern32 + constant) * linear(on=[a]) * rq"};
-  for (const TermType* type : term_types()) texts.emplace_back(type == &kCategory ? "category(correlation=[0.3, 0.9])" : type->name);
+  for (const TermType* type : term_types())
+    texts.emplace_back(type == &kCategory ? "category(correlation=[0.3, 0.9])" : type->name);
   texts.emplace_back("matern52 * category(on=[d], correlation=0.4)");
   return texts;
 }
@@ -37,7 +38,8 @@ TEST_CASE("every kernel is a covariance, has the right derivatives, and reads ba
   for (const std::string& text : every_kernel()) {
     CAPTURE(text);
     const Index count = kernel_of(text, kMixedColumns).parameter_count();
-    const Hyperparameters at = Hyperparameters{kernel_of(text, kMixedColumns)}.shifted(0.4 * random.normals(count));
+    const Hyperparameters at =
+        Hyperparameters{kernel_of(text, kMixedColumns)}.shifted(0.4 * random.normals(count));
     Matrix gram = gram_of(at.kernel, points);
     CHECK(relative_gap(gram, gram.transpose()) < 1e-15);
     CHECK(relative_gap(kernel_diagonal(at.kernel, points), gram.diagonal()) < 1e-15);
@@ -64,7 +66,8 @@ TEST_CASE("the covariances of a slope are the derivatives of the kernel by its i
     if (text == "matern12") continue;
     CAPTURE(text);
     const Kernel outline = kernel_of(text, kMixedColumns);
-    const Kernel kernel = Hyperparameters{outline}.shifted(0.4 * random.normals(outline.parameter_count())).kernel;
+    const Kernel kernel =
+        Hyperparameters{outline}.shifted(0.4 * random.normals(outline.parameter_count())).kernel;
     const auto slopes_against = [&](const Matrix& other) -> Vector {
       KernelStrip strip(kernel, points);
       strip.take_slope(0);
@@ -80,9 +83,12 @@ TEST_CASE("the covariances of a slope are the derivatives of the kernel by its i
       kernel_block(kernel, moved(points, shift), points.topRows(1), column);
       return column;
     };
-    const auto by_right = [&](const Vector& shift) -> Vector { return slopes_against(moved(points, shift)).head(1); };
+    const auto by_right = [&](const Vector& shift) -> Vector {
+      return slopes_against(moved(points, shift)).head(1);
+    };
     CHECK(relative_gap(slopes_against(points), finite_differences(by_left, Vector::Zero(1))) < 1e-6);
-    CHECK(relative_gap(prior_variances(kernel, {points, {}, 0}).head(1), finite_differences(by_right, Vector::Zero(1), 1e-7)) < 1e-5);
+    CHECK(relative_gap(prior_variances(kernel, {points, {}, 0}).head(1),
+                       finite_differences(by_right, Vector::Zero(1), 1e-7)) < 1e-5);
   }
 }
 

@@ -1,8 +1,8 @@
 #include "gausskit/base/neighbours.hpp"
+#include "gausskit/regression/inference/classification.hpp"
 #include "gausskit/regression/inference/prior_draws.hpp"
 #include "gausskit/regression/inference/state_space/modes.hpp"
 #include "gausskit/regression/kernels/blocks.hpp"
-#include "gausskit/regression/inference/classification.hpp"
 #include "support/regression_cases.hpp"
 
 namespace gausskit {
@@ -71,17 +71,20 @@ TEST_CASE("expectation propagation has the evidence of two labels, and the right
   const Observations two{{Vector{{0, 1}}, Matrix(2, 0)}, Vector::Constant(2, kClassTarget), Vector::Ones(2)};
   const auto method = classifying(exact_method());
   const double exact = 0.25 + std::asin(0.5 * std::exp(-0.5)) / (2 * std::numbers::pi);
-  CHECK(method->likelihood(two, 2, 0)->evaluate({kernel_of("rbf", kOneColumn), 1}).value() == doctest::Approx(std::log(exact)).epsilon(1e-3));
+  CHECK(method->likelihood(two, 2, 0)->evaluate({kernel_of("rbf", kOneColumn), 1}).value() ==
+        doctest::Approx(std::log(exact)).epsilon(1e-3));
 
   Observations data = random_observations(80, 2, 2);
   data.basis.resize(80, 0);
   data.targets = kClassTarget * data.targets.array().sign();
   const Hyperparameters at{kernel_of("matern52(sd=2, length=[1, 2])"), 1};
   const auto likelihood = method->likelihood(data, 80, 0);
-  const auto value = [&](const Vector& shift) { REQUIRE(likelihood->evaluate(at.shifted(shift)));
- return Vector::Constant(1, likelihood->solution().log_likelihood); };
- const Matrix expected = finite_differences(value, Vector::Zero(3), 0.02).transpose();
- value(Vector::Zero(3));
+  const auto value = [&](const Vector& shift) {
+    REQUIRE(likelihood->evaluate(at.shifted(shift)));
+    return Vector::Constant(1, likelihood->solution().log_likelihood);
+  };
+  const Matrix expected = finite_differences(value, Vector::Zero(3), 0.02).transpose();
+  value(Vector::Zero(3));
   CHECK(relative_gap(likelihood->slope().gradient.head(3), expected) < 5e-3);
 }
 

@@ -75,10 +75,10 @@ std::optional<double> parse_date(std::string_view text, const std::string& forma
 }
 
 const Names& common_date_formats() {
-  static const Names formats = {"%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y",  "%m-%d-%Y", "%Y/%m/%d",
-                                "%Y.%m.%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%b %d %Y", "%d/%m/%y",
-                                "%m/%d/%y", "%y/%m/%d", "%d-%m-%y", "%m-%d-%y",  "%y-%m-%d", "%d.%m.%y",
-                                "%d-%b-%y", "%b %Y"};
+  static const Names formats = {"%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y",
+                                "%Y/%m/%d", "%Y.%m.%d", "%d %b %Y", "%d-%b-%Y", "%b %d, %Y",
+                                "%b %d %Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d", "%d-%m-%y",
+                                "%m-%d-%y", "%y-%m-%d", "%d.%m.%y", "%d-%b-%y", "%b %Y"};
   return formats;
 }
 
@@ -108,7 +108,8 @@ std::string format_date(double days, bool with_time) {
                                  static_cast<unsigned>(day.month()), static_cast<unsigned>(day.day()));
   if (moment == midnight && !with_time) return text;
   const chrono::hh_mm_ss time(moment - midnight);
-  text += fmt::format("T{:02}:{:02}:{:02}", time.hours().count(), time.minutes().count(), time.seconds().count());
+  text +=
+      fmt::format("T{:02}:{:02}:{:02}", time.hours().count(), time.minutes().count(), time.seconds().count());
   return time.subseconds().count() == 0 ? text : text + fmt::format(".{:03}", time.subseconds().count());
 }
 

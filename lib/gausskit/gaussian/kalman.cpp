@@ -21,9 +21,10 @@ class KalmanSmoother::Transition {
       const Mode& mode = modes_[m];
       const Index n = mode.order;
       const GaussMarkov::Square phi = processes_[m].transition(dt);
-      const std::complex<double> turn = mode.damping + mode.roughness == 0 && mode.frequency == 0
-                                            ? 1
-                                            : std::exp(-dt * std::complex(mode.damping + mode.roughness, mode.frequency));
+      const std::complex<double> turn =
+          mode.damping + mode.roughness == 0 && mode.frequency == 0
+              ? 1
+              : std::exp(-dt * std::complex(mode.damping + mode.roughness, mode.frequency));
       for (Index j = 0; j < n; ++j) {
         for (Index i = 0; i < n; ++i) {
           blocks_[m](i, j) = blocks_[m](n + i, n + j) = turn.real() * phi(i, j);
@@ -98,7 +99,8 @@ KalmanSmoother::KalmanSmoother(const std::vector<Mode>& modes) : modes_(modes) {
     stationary_.segment(first, mode.order) = mode.weight.real() / column(0) * column;
     if (mode.frequency != 0)
       stationary_.segment(first + mode.order, mode.order) = mode.weight.imag() / column(0) * column;
-    // With Φ(dt) = exp(F dt), the slope is observer · F state, and its covariance with the state -F stationary.
+    // With Φ(dt) = exp(F dt), the slope is observer · F state, and its covariance with the state -F
+    // stationary.
     Matrix drift = -mode.damping * Matrix::Identity(mode.size(), mode.size());
     for (Index at = 0; at < mode.size(); at += mode.order)
       drift.block(at, at, mode.order, mode.order) += GaussMarkov(mode.order, mode.decay).drift();

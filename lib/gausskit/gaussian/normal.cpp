@@ -16,7 +16,8 @@ double log_normal_cdf(double z) {
 }
 
 double normal_hazard(double z) {
-  return z < 30 ? normal_pdf(z) / normal_cdf(-z) : z + 1 / (z + 2 / (z + 3 / (z + 4 / z)));  // Laplace's fraction.
+  return z < 30 ? normal_pdf(z) / normal_cdf(-z)
+                : z + 1 / (z + 2 / (z + 3 / (z + 4 / z)));  // Laplace's fraction.
 }
 
 double normal_between(double low, double high) {

@@ -26,7 +26,6 @@ Matrix3d nearest_orthogonal(const Matrix3d& m, Index dimensions, double determin
 Pose::Pose(const Matrix3d& linear, Vector3d origin, Index dimensions)
     : a(linear), b(std::move(origin)), rotation(nearest_orthogonal(linear, dimensions, 1)) {}
 
-
 Pose Frame::at(double time) const {
   if (!moves()) return poses[0];
   const auto [before, share] = locate_time(Vector::Map(times.data(), std::ssize(times)), time);

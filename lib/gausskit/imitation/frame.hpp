@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gausskit/base/statistics.hpp"
 #include "gausskit/base/rotation.hpp"
+#include "gausskit/base/statistics.hpp"
 
 namespace gausskit {
 

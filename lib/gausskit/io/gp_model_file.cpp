@@ -24,12 +24,14 @@ Column read_column(const JsonView& json) {
 }
 
 void require_levels(const JsonView& packed, const Column& column, const Vector& values) {
-  if (column.is_category() && (values.minCoeff() < 0 || values.maxCoeff() >= static_cast<double>(column.levels.size())))
+  if (column.is_category() &&
+      (values.minCoeff() < 0 || values.maxCoeff() >= static_cast<double>(column.levels.size())))
     packed.fail("the model is damaged: it has a level that it does not list");
 }
 
 Json target_arrays(const Model& model) {
-  Json arrays = {{"values", pack_numbers(model.data.targets)}, {"weights", pack_numbers(model.solution.weights)}};
+  Json arrays = {{"values", pack_numbers(model.data.targets)},
+                 {"weights", pack_numbers(model.solution.weights)}};
   if (model.link == TargetLink::Probit) arrays["sites"] = pack_numbers(model.solution.sites);
   if (!model.noise_shape) return arrays;
   arrays["noise_centres"] = pack_numbers(model.noise_shape->centres);
@@ -46,20 +48,29 @@ Model read_target(Dataset shared, const JsonView& target, const JsonView& arrays
   require_levels(arrays["values"], data.target, data.targets);
   const bool classifies = data.target.is_category();
   if (classifies && data.target.levels.size() != 2) target.fail("the model is damaged: it needs two classes");
-  model.link = classifies ? TargetLink::Probit : target.find("transform") ? TargetLink::Log : TargetLink::Identity;
+  model.link = classifies                 ? TargetLink::Probit
+               : target.find("transform") ? TargetLink::Log
+                                          : TargetLink::Identity;
   const auto size = target.find("method_size");
-  model.method = make_method(target["method"].text(), size ? std::optional(size->count(rows + 1'000'000)) : std::nullopt);
+  model.method = make_method(target["method"].text(),
+                             size ? std::optional(size->count(rows + 1'000'000)) : std::nullopt);
   if (classifies) model.method = classifying(model.method);
   model.method_is_fixed = target["method_is_fixed"].boolean();
   model.skips_copies = !classifies && target["skips_copies"].boolean();
-  const auto kernel_in = [&](const JsonView& text) { return Kernel(parse_kernel(text.text()), data.columns); };
+  const auto kernel_in = [&](const JsonView& text) {
+    return Kernel(parse_kernel(text.text()), data.columns);
+  };
   model.hyperparameters = {kernel_in(target["kernel"]),
                            classifies || !data.noise_column.empty() ? 1 : target["noise_sd"].number(),
                            target["jitter_sd"].number()};
   if (const auto kernel = target.find("noise_kernel")) {
     const Matrix centres = unpack_numbers(arrays["noise_centres"], std::nullopt, data.inputs.cols());
-    model.noise_shape = {kernel_in(*kernel), centres, unpack_numbers(arrays["noise_weights"], centres.rows(), 1),
-                         target["noise_level"].number(), target["noise_even"].number(), target["noise_weighs_rows"].boolean()};
+    model.noise_shape = {kernel_in(*kernel),
+                         centres,
+                         unpack_numbers(arrays["noise_weights"], centres.rows(), 1),
+                         target["noise_level"].number(),
+                         target["noise_even"].number(),
+                         target["noise_weighs_rows"].boolean()};
   }
   model.solution = {target["log_marginal_likelihood"].number(),
                     target["coefficients"].vector(mean_of(model).basis_size()),
@@ -77,7 +88,10 @@ Json describe_target(const Model& model) {
   Json target = column_json(data.target);
   if (model.link == TargetLink::Log) target["transform"] = "log";
   target.update({{"kernel", found.kernel.to_string(data.columns)},
-                 {"noise", model.link == TargetLink::Probit ? "bernoulli" : known ? "known" : model.noise_shape ? "varying" : "constant"},
+                 {"noise", model.link == TargetLink::Probit ? "bernoulli"
+                           : known                          ? "known"
+                           : model.noise_shape              ? "varying"
+                                                            : "constant"},
                  {"noise_sd", known ? data.noise_sds.norm() / std::sqrt(data.size()) : found.noise_sd},
                  {"jitter_sd", found.jitter_sd},
                  {"mean", model.mean},
@@ -128,7 +142,8 @@ std::vector<Model> read_gp_models(const std::string& path, const Names& wanted) 
   if (rows == 0 || shared.columns.empty() || targets.empty() || targets.size() != of_targets.size())
     root.fail("the model is damaged: it lacks data");
   shared.inputs = unpack_numbers(arrays["inputs"], rows, std::ssize(shared.columns));
-  for (Index c = 0; c < shared.inputs.cols(); ++c) require_levels(arrays["inputs"], shared.columns[c], shared.inputs.col(c));
+  for (Index c = 0; c < shared.inputs.cols(); ++c)
+    require_levels(arrays["inputs"], shared.columns[c], shared.inputs.col(c));
   shared.lines = Indices(rows);
   if (const auto column = root.find("noise_sd_column")) {
     shared.noise_column = column->text();

@@ -14,13 +14,15 @@ void apply_entry(const YAML::Node& entry, const std::string& file, Joint& joint)
   const auto fail = [&](const std::string& problem) {
     return Error("{}, line {}, joint {}: {}", file, entry.Mark().line + 1, quote(joint.name), problem);
   };
-  Names keys = {"min_position", "angle_wraparound", "has_soft_limits", "k_position", "k_velocity", "soft_lower_limit", "soft_upper_limit"};
+  Names keys = {"min_position", "angle_wraparound", "has_soft_limits", "k_position",
+                "k_velocity",   "soft_lower_limit", "soft_upper_limit"};
   for (const char* kind : {"position", "velocity", "acceleration", "deceleration", "jerk", "effort"})
     keys.insert(keys.end(), {fmt::format("has_{}_limits", kind), fmt::format("max_{}", kind)});
   if (!entry.IsMap()) throw fail("expected keys such as max_velocity");
   for (const auto& item : entry) {
     const std::string& key = item.first.Scalar();
-    if (std::ranges::count(keys, key) == 0) throw fail(fmt::format("unknown key {}; {}", quote(key), suggest_name(keys, key)));
+    if (std::ranges::count(keys, key) == 0)
+      throw fail(fmt::format("unknown key {}; {}", quote(key), suggest_name(keys, key)));
   }
   // A value counts unless it is switched off.
   const auto value_of = [&](const std::string& key) -> std::optional<double> {
@@ -35,7 +37,8 @@ void apply_entry(const YAML::Node& entry, const std::string& file, Joint& joint)
   };
   if (const auto velocity = value_of("max_velocity")) joint.velocity = velocity;
   joint.acceleration = value_of("max_acceleration");
-  if (const auto braking = value_of("max_deceleration")) joint.acceleration = std::min(*braking, joint.acceleration.value_or(*braking));
+  if (const auto braking = value_of("max_deceleration"))
+    joint.acceleration = std::min(*braking, joint.acceleration.value_or(*braking));
   joint.lower = value_of("min_position").value_or(joint.lower);
   joint.upper = value_of("max_position").value_or(joint.upper);
   if (joint.lower > joint.upper) throw fail("the lower limit is above the upper");
@@ -54,12 +57,15 @@ void apply_limits_file(const std::string& path, Robot& robot, const Monitor& mon
     Names unknown;
     for (const auto& entry : document["joint_limits"]) {
       const auto link = entry.first.Scalar().empty() ? std::nullopt : find_name(names, entry.first.Scalar());
-      link ? apply_entry(entry.second, file, robot.links[*link].joint) : unknown.push_back(entry.first.Scalar());
+      link ? apply_entry(entry.second, file, robot.links[*link].joint)
+           : unknown.push_back(entry.first.Scalar());
     }
     if (unknown.size() == document["joint_limits"].size())
-      throw Error("{}: it names none of this robot's joints, {}", file, list_names(robot.joint_names(robot.movable)));
+      throw Error("{}: it names none of this robot's joints, {}", file,
+                  list_names(robot.joint_names(robot.movable)));
     for (const std::string& name : unknown)
-      monitor.warn(fmt::format("{}: the robot has no joint {}; {}", file, quote(name), suggest_name(robot.joint_names(robot.movable), name)));
+      monitor.warn(fmt::format("{}: the robot has no joint {}; {}", file, quote(name),
+                               suggest_name(robot.joint_names(robot.movable), name)));
   } catch (const YAML::Exception& error) {
     throw Error("{}, line {}: not valid YAML of joint limits: {}", file, error.mark.line + 1, error.msg);
   }

@@ -12,8 +12,8 @@ Soup read_mesh(const std::string& path, const Vector3d& scale);
 /// Points with a missing coordinate, as depth cameras write them, are left out.
 Eigen::Matrix3Xf read_points(const std::string& path, bool flat, DecimalMark mark);
 
-/// Where a URDF or a problem in the file `from` means by `name`: a path relative to it, file:// or package://.
-/// Throws, with what to do, if there is no such file.
+/// Where a URDF or a problem in the file `from` means by `name`: a path relative to it, file:// or
+/// package://. Throws, with what to do, if there is no such file.
 std::string locate_resource(const std::string& name, const std::string& from, const Names& package_paths);
 
 }  // namespace gausskit

@@ -20,12 +20,13 @@ std::optional<Quaterniond> json_orientation(const JsonView& object);
 /// Reads obstacles, and each file that they name once.
 class ObstacleReader {
  public:
-  ObstacleReader(Names package_paths, DecimalMark mark) : package_paths_(std::move(package_paths)), mark_(mark) {}
+  ObstacleReader(Names package_paths, DecimalMark mark)
+      : package_paths_(std::move(package_paths)), mark_(mark) {}
 
   /// `from` is the file that holds the view, `place` what to call an obstacle without a name.
   /// Nothing for a cloud or grid that is empty.
-  std::optional<Obstacle> read(const JsonView& view, const std::string& from, const std::string& place, bool flat,
-                const Names& further_keys = {});
+  std::optional<Obstacle> read(const JsonView& view, const std::string& from, const std::string& place,
+                               bool flat, const Names& further_keys = {});
 
   /// That were read.
   Names files;
@@ -33,7 +34,8 @@ class ObstacleReader {
   double seconds = 0;
 
  private:
-  std::shared_ptr<const Soup> read_soup(const JsonView& view, const std::string& kind, const std::string& from, bool flat);
+  std::shared_ptr<const Soup> read_soup(const JsonView& view, const std::string& kind,
+                                        const std::string& from, bool flat);
 
   Names package_paths_;
   DecimalMark mark_;

@@ -20,7 +20,8 @@ class CovarianceColumns {
  public:
   CovarianceColumns(const Table& table, const Names& names, double least) : table_(table), least_(least) {
     for (Index a = 0; a < 3; ++a) {
-      for (Index b = a; b < 3; ++b) entries_[a][b] = table.layout().find(fmt::format("cov_{}_{}", names[a], names[b]));
+      for (Index b = a; b < 3; ++b)
+        entries_[a][b] = table.layout().find(fmt::format("cov_{}_{}", names[a], names[b]));
       sds_[a] = table.layout().find(names[a] + "_sd");
     }
   }
@@ -31,11 +32,13 @@ class CovarianceColumns {
     for (Index a = 0; a < 3; ++a) {
       if (sds_[a]) covariance(a, a) = std::pow(table_.number(row, *sds_[a]), 2);
       for (Index b = a; b < 3; ++b) {
-        if (entries_[a][b]) covariance(a, b) = covariance(b, a) = table_.number(row, column = *entries_[a][b]);
+        if (entries_[a][b])
+          covariance(a, b) = covariance(b, a) = table_.number(row, column = *entries_[a][b]);
       }
     }
     covariance.diagonal().array() += least_ * least_;
-    if (covariance.llt().info() != Eigen::Success) table_.fail(row, column, "the covariance is not positive semi-definite");
+    if (covariance.llt().info() != Eigen::Success)
+      table_.fail(row, column, "the covariance is not positive semi-definite");
     return rotation * covariance * rotation.transpose();
   }
 
@@ -48,11 +51,13 @@ class CovarianceColumns {
 
 void require_one_path(const Table& table) {
   if (table.rows() < 2) throw Error("{}: a path needs at least two rows", table.layout().file);
-  if (table.rows() > limits::reproduction_steps) throw Error("{}: more rows than the limit of {}", table.layout().file, limits::reproduction_steps);
+  if (table.rows() > limits::reproduction_steps)
+    throw Error("{}: more rows than the limit of {}", table.layout().file, limits::reproduction_steps);
   for (const char* name : {"demo", "sample"}) {
     const auto column = table.layout().find(name);
     for (Index row = 1; column && row < table.rows(); ++row) {
-      if (table.cell(row, *column) != table.cell(0, *column)) table.fail(row, *column, "a second path begins here; keep the rows of one");
+      if (table.cell(row, *column) != table.cell(0, *column))
+        table.fail(row, *column, "a second path begins here; keep the rows of one");
     }
   }
 }
@@ -73,21 +78,26 @@ PathTable read_path_table(const std::string& path, const Isometry3d& frame, Deci
   const CovarianceColumns turn_covariances(table, {"rx", "ry", "rz"}, kLeastTurnSd);
   PathTable result{{.times = table.numbers({time})}};
   for (Index row = 0; row < table.rows(); ++row) {
-    if (row > 0 && result.path.times(row) <= result.path.times(row - 1)) table.fail(row, time, "the times must rise");
+    if (row > 0 && result.path.times(row) <= result.path.times(row - 1))
+      table.fail(row, time, "the times must rise");
     if (positions.row(row).cwiseAbs().maxCoeff() > limits::coordinate)
       table.fail(row, places[0], fmt::format("the position is beyond the limit of {}", limits::coordinate));
-    Aim aim{frame * Vector3d(positions(row, 0), positions(row, 1), flat ? 0 : positions(row, 2)), std::nullopt, flat};
+    Aim aim{frame * Vector3d(positions(row, 0), positions(row, 1), flat ? 0 : positions(row, 2)),
+            std::nullopt, flat};
     try {
-      if (oriented) aim.orientation = frame.linear() * unit_quaternion({turns(row, 0), turns(row, 1), turns(row, 2), turns(row, 3)});
+      if (oriented)
+        aim.orientation =
+            frame.linear() * unit_quaternion({turns(row, 0), turns(row, 1), turns(row, 2), turns(row, 3)});
     } catch (const Error& error) {
       table.fail(row, layout.require("qw"), error.what());
     }
-    result.path.poses.push_back({aim, covariances.at(row, frame.linear()), turn_covariances.at(row, frame.linear())});
+    result.path.poses.push_back(
+        {aim, covariances.at(row, frame.linear()), turn_covariances.at(row, frame.linear())});
   }
   for (const std::string& name : layout.columns) {
     const std::string folded = fold_name(name);
-    if (!find_name({"", "demo", "sample", "t", "x", "y", "z", "qw", "qx", "qy", "qz"}, name) && !folded.starts_with("cov_") &&
-        !folded.ends_with("_sd") && !folded.ends_with("_vel"))
+    if (!find_name({"", "demo", "sample", "t", "x", "y", "z", "qw", "qx", "qy", "qz"}, name) &&
+        !folded.starts_with("cov_") && !folded.ends_with("_sd") && !folded.ends_with("_vel"))
       result.carried.names.push_back(name);
   }
   result.carried.times = result.path.times.array() - result.path.times(0);

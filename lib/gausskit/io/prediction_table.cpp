@@ -5,14 +5,16 @@
 
 namespace gausskit {
 
-void PredictionColumns::append(AddedColumns& columns, const Column& target, const Prediction& prediction) const {
+void PredictionColumns::append(AddedColumns& columns, const Column& target,
+                               const Prediction& prediction) const {
   const auto add = [&](const std::string& suffix, Vector values) {
     columns.push_back({target.name + suffix, std::move(values)});
   };
   if (prediction.link == TargetLink::Probit) {
     Prediction opposite = prediction;
     opposite.centre *= -1;
-    columns.push_back({target.name + "_class", (prediction.centre.array() > 0).cast<double>(), &target.levels});
+    columns.push_back(
+        {target.name + "_class", (prediction.centre.array() > 0).cast<double>(), &target.levels});
     add("_p_" + target.levels[0], opposite.mean());
     add("_p_" + target.levels[1], prediction.mean());
     return;

@@ -5,8 +5,8 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/limits.hpp"
 #include "gausskit/base/text.hpp"
-#include "gausskit/io/obstacle_json.hpp"
 #include "gausskit/io/input.hpp"
+#include "gausskit/io/obstacle_json.hpp"
 
 namespace gausskit {
 namespace {
@@ -95,7 +95,9 @@ Chain::Mount tool_on(const JsonView& view, const Problem& problem, Index link, c
   Chain::Mount tool = problem.chain().mounts[link];
   const std::string name = quote(robot.links[link].name);
   if (tool.unset)
-    view.fail(fmt::format("the joint {} moves the link {} and has no value; add it to joints or to fixed_joints", quote(robot.links[*tool.unset].joint.name), name));
+    view.fail(
+        fmt::format("the joint {} moves the link {} and has no value; add it to joints or to fixed_joints",
+                    quote(robot.links[*tool.unset].joint.name), name));
   if (tool.movers.empty()) view.fail(fmt::format("no planned joint moves the link {}", name));
   tool.pose = tool.pose * offset;
   return tool;
@@ -103,20 +105,24 @@ Chain::Mount tool_on(const JsonView& view, const Problem& problem, Index link, c
 
 PoseGoal read_goal_pose(const JsonView& view, const Problem& problem) {
   view.allow_keys({"link", "position", "angle", "quaternion_xyzw", "quaternion_wxyz", "offset"});
-  const Isometry3d offset(Eigen::Translation3d(view.find("offset") ? json_point(view["offset"], true, 0) : Vector3d::Zero()));
+  const Isometry3d offset(
+      Eigen::Translation3d(view.find("offset") ? json_point(view["offset"], true, 0) : Vector3d::Zero()));
   return {tool_on(view, problem, link_named(problem.levels->robot(), view["link"]), offset),
-          {json_point(view["position"], true, 0), json_orientation(view), view["position"].elements().size() == 2}};
+          {json_point(view["position"], true, 0), json_orientation(view),
+           view["position"].elements().size() == 2}};
 }
 
 std::vector<KeptDirection> read_kept(const JsonView& view, const Problem& problem) {
   view.allow_keys({"link", "tolerance", "up", "free_turn"});
-  const Chain::Mount mount = tool_on(view, problem, link_named(problem.levels->robot(), view["link"]), Isometry3d::Identity());
+  const Chain::Mount mount =
+      tool_on(view, problem, link_named(problem.levels->robot(), view["link"]), Isometry3d::Identity());
   const double tolerance = view.find("tolerance") ? view["tolerance"].number() : 0.1;
   if (tolerance < 1e-3 || tolerance > 3) view["tolerance"].fail("it must be from 0.001 to 3, in radians");
   const Vector3d up = view.find("up") ? json_point(view["up"], false, 0).normalized() : Vector3d::UnitZ();
   if (up.isZero()) view["up"].fail("a direction cannot be 0");
   std::vector<Vector3d> directions = {up};
-  if (view.find("free_turn") && !view["free_turn"].boolean()) directions = {up, up.unitOrthogonal(), up.cross(up.unitOrthogonal())};
+  if (view.find("free_turn") && !view["free_turn"].boolean())
+    directions = {up, up.unitOrthogonal(), up.cross(up.unitOrthogonal())};
   const Workspace empty(problem.chain(), {}, problem.start, problem.start, 0);
   Collider collider(empty);
   collider.set_all(problem.start);
@@ -125,7 +131,8 @@ std::vector<KeptDirection> read_kept(const JsonView& view, const Problem& proble
   const double chord = 2 * std::sin(tolerance / 2) * (directions.size() > 1 ? std::sqrt(2.0 / 3) : 1);
   std::vector<KeptDirection> kept;
   for (const Vector3d& world : directions) {
-    const Vector3d local(world.dot(first_lane(body.x)), world.dot(first_lane(body.y)), world.dot(first_lane(body.z)));
+    const Vector3d local(world.dot(first_lane(body.x)), world.dot(first_lane(body.y)),
+                         world.dot(first_lane(body.z)));
     kept.push_back({mount, local.cast<float>(), world.cast<float>(), static_cast<float>(chord)});
   }
   return kept;
@@ -133,25 +140,32 @@ std::vector<KeptDirection> read_kept(const JsonView& view, const Problem& proble
 
 class ProblemReader {
  public:
-  explicit ProblemReader(const ProblemContext& context) : context_(context), obstacles_(context.geometry.package_paths, context.mark) {}
+  explicit ProblemReader(const ProblemContext& context)
+      : context_(context), obstacles_(context.geometry.package_paths, context.mark) {}
 
   void read(const JsonView& view, const std::string& file) {
-    Names keys = {"name", "joints", "start", "goal", "goal_pose", "keep_orientation", "obstacles", "fixed_joints", "start_velocity",
-                  "duration", "velocity_limits", "acceleration_limits"};
+    Names keys = {"name",           "joints",           "start",           "goal",
+                  "goal_pose",      "keep_orientation", "obstacles",       "fixed_joints",
+                  "start_velocity", "duration",         "velocity_limits", "acceleration_limits"};
     const Names further = context_.robot ? Names{"attached"} : Names{"radius", "bounds"};
     keys.insert(keys.end(), further.begin(), further.end());
     view.allow_keys(keys);
-    Problem problem{.name = std::to_string(set_.problems.size() + 1), .levels = levels_for(view, robot_for(view, file))};
-    if (const auto name = view.find("name")) problem.name = name->value().is_number() ? name->value().dump() : name->text();
+    Problem problem{.name = std::to_string(set_.problems.size() + 1),
+                    .levels = levels_for(view, robot_for(view, file))};
+    if (const auto name = view.find("name"))
+      problem.name = name->value().is_number() ? name->value().dump() : name->text();
     if (!names_.insert(problem.name).second)
-      view.fail(fmt::format("the name {} is taken by an earlier problem, and their rows would mix", quote(problem.name)));
+      view.fail(fmt::format("the name {} is taken by an earlier problem, and their rows would mix",
+                            quote(problem.name)));
     read_ends(view, problem);
     read_limits(view, problem);
     if (const auto obstacles = view.find("obstacles")) {
-      if (std::ssize(obstacles->value()) > limits::obstacles) obstacles->fail(fmt::format("more than the limit of {}", limits::obstacles));
+      if (std::ssize(obstacles->value()) > limits::obstacles)
+        obstacles->fail(fmt::format("more than the limit of {}", limits::obstacles));
       Index number = 0;
       for (const JsonView& entry : obstacles->elements()) {
-        auto obstacle = obstacles_.read(entry, file, fmt::format("obstacles[{}]", number++), !context_.robot && problem.start.size() == 2);
+        auto obstacle = obstacles_.read(entry, file, fmt::format("obstacles[{}]", number++),
+                                        !context_.robot && problem.start.size() == 2);
         if (obstacle) problem.obstacles.push_back(std::move(*obstacle));
       }
     }
@@ -168,11 +182,13 @@ class ProblemReader {
     const Names& joints = problem.chain().joint_names;
     const auto per_joint = [&](const JsonView& values) {
       if (values.elements().size() != joints.size())
-        values.fail(fmt::format("expected {}, for {}", counted(std::ssize(joints), "number"), list_names(joints)));
+        values.fail(
+            fmt::format("expected {}, for {}", counted(std::ssize(joints), "number"), list_names(joints)));
       return json_coordinates(values);
     };
     if (!context_.earlier || view.find("start")) problem.start = per_joint(view["start"]);
-    problem.start_velocity = view.find("start_velocity") ? per_joint(view["start_velocity"]) : 0 * problem.start;
+    problem.start_velocity =
+        view.find("start_velocity") ? per_joint(view["start_velocity"]) : 0 * problem.start;
     // What is kept is the orientation at the first start, so that replanning does not let it creep.
     const bool had_start = problem.start.size() > 0;
     const auto kept = view.find("keep_orientation");
@@ -181,9 +197,12 @@ class ProblemReader {
     if (kept && !had_start) problem.kept = read_kept(*kept, problem);
     problem.goal = problem.start;
     if (context_.path) {
-      if (view.find("duration")) view["duration"].fail("--follow takes its timing from the path; set that with tpgmr-reproduce --duration");
+      if (view.find("duration"))
+        view["duration"].fail(
+            "--follow takes its timing from the path; set that with tpgmr-reproduce --duration");
       problem.path = context_.path;
-      problem.path->tool = tool_on(view, problem, link_named(problem.levels->robot(), context_.link), context_.tool_offset);
+      problem.path->tool =
+          tool_on(view, problem, link_named(problem.levels->robot(), context_.link), context_.tool_offset);
     } else if (const auto pose = view.find("goal_pose")) {
       if (view.find("goal")) view.fail("give either goal or goal_pose");
       problem.goal_pose = read_goal_pose(*pose, problem);
@@ -200,7 +219,8 @@ class ProblemReader {
     read_joint_limits(view.find("velocity_limits"), chain.joint_names, problem.velocity_limits);
     read_joint_limits(view.find("acceleration_limits"), chain.joint_names, problem.acceleration_limits);
     set_.default_accelerations = set_.default_accelerations || !problem.acceleration_limits.allFinite();
-    problem.acceleration_limits = (problem.acceleration_limits.array() < kUnbounded).select(problem.acceleration_limits, 1);
+    problem.acceleration_limits =
+        (problem.acceleration_limits.array() < kUnbounded).select(problem.acceleration_limits, 1);
   }
 
   /// With what it holds.
@@ -212,10 +232,13 @@ class ProblemReader {
     if (known) return known;
     Robot robot = *context_.robot;
     for (const JsonView& entry : attached->elements()) {
-      if (std::ssize(robot.links) >= limits::robot_links) attached->fail(fmt::format("more links than the limit of {}", limits::robot_links));
-      const std::string place = fmt::format("attached[{}]", robot.links.size() - context_.robot->links.size());
+      if (std::ssize(robot.links) >= limits::robot_links)
+        attached->fail(fmt::format("more links than the limit of {}", limits::robot_links));
+      const std::string place =
+          fmt::format("attached[{}]", robot.links.size() - context_.robot->links.size());
       const auto shape = obstacles_.read(entry, file, place, false, {"link", "touch_links"});
-      if (!shape || (shape->soup && !shape->soup->has_triangles())) entry["type"].fail("a cloud or a grid cannot be attached");
+      if (!shape || (shape->soup && !shape->soup->has_triangles()))
+        entry["type"].fail("a cloud or a grid cannot be attached");
       Link link{entry.find("name") ? entry["name"].text() : place};
       if (shape->soup || !shape->half.isZero(0)) {
         link.solids = {std::make_shared<const Solid>(*shape, context_.geometry.tightness)};
@@ -223,14 +246,16 @@ class ProblemReader {
         link.spheres = {{shape->pose.translation(), shape->rounding}};
       }
       Indices touching;
-      for (const JsonView& name : entry.find("touch_links") ? entry["touch_links"].elements() : std::vector<JsonView>())
+      for (const JsonView& name :
+           entry.find("touch_links") ? entry["touch_links"].elements() : std::vector<JsonView>())
         touching.push_back(link_named(robot, name));
       robot.attach(std::move(link), link_named(robot, entry["link"]), touching);
     }
     return known = std::make_shared<Robot>(std::move(robot));
   }
 
-  std::shared_ptr<const ChainLevels> levels_for(const JsonView& view, const std::shared_ptr<const Robot>& source) {
+  std::shared_ptr<const ChainLevels> levels_for(const JsonView& view,
+                                                const std::shared_ptr<const Robot>& source) {
     const Robot& robot = *source;
     const Names names = robot.joint_names(robot.movable);
     std::map<Index, double> fixed;
@@ -275,7 +300,9 @@ class ProblemReader {
   ObstacleReader obstacles_;
   ProblemSet set_;
   std::map<std::string, std::shared_ptr<const Robot>> robots_;
-  std::map<std::tuple<std::shared_ptr<const Robot>, Indices, std::map<Index, double>>, std::shared_ptr<const ChainLevels>> chains_;
+  std::map<std::tuple<std::shared_ptr<const Robot>, Indices, std::map<Index, double>>,
+           std::shared_ptr<const ChainLevels>>
+      chains_;
   std::set<std::string> names_;
 };
 

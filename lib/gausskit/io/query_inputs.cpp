@@ -72,11 +72,13 @@ void RangeWatch::report(const Monitor& monitor) const {
     const std::string name = quote(column.name);
     const std::string low = column.show(scales_.low(c));
     if (scales_.is_constant(c)) {
-      monitor.warn(fmt::format("{} was always {} in training and differs in {}; the data say nothing of its effect",
-                               name, low, rows));
+      monitor.warn(
+          fmt::format("{} was always {} in training and differs in {}; the data say nothing of its effect",
+                      name, low, rows));
     } else if (column.is_category()) {
-      monitor.warn(fmt::format("{} has a level not seen in training in {}, so the prediction is wider there; the first is {}: {}",
-                               name, rows, quote(new_levels_[c]), suggest_name(column.levels, new_levels_[c])));
+      monitor.warn(fmt::format(
+          "{} has a level not seen in training in {}, so the prediction is wider there; the first is {}: {}",
+          name, rows, quote(new_levels_[c]), suggest_name(column.levels, new_levels_[c])));
     } else {
       monitor.warn(fmt::format("{} is far outside its training range, {} to {}, in {}", name, low,
                                column.show(scales_.high(c)), rows));

@@ -41,7 +41,10 @@ Columns with_date_format(Columns columns, const std::string& date_format);
 class RangeWatch {
  public:
   explicit RangeWatch(const Dataset& data)
-      : columns_(data.columns), scales_(data.inputs), counts_(columns_.size()), new_levels_(columns_.size()) {}
+      : columns_(data.columns),
+        scales_(data.inputs),
+        counts_(columns_.size()),
+        new_levels_(columns_.size()) {}
 
   void add(const QueryInputs& query);
   void report(const Monitor& monitor) const;

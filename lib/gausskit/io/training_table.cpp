@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "gausskit/base/error.hpp"
-#include "gausskit/io/query_inputs.hpp"
 #include "gausskit/base/dates.hpp"
+#include "gausskit/base/error.hpp"
 #include "gausskit/base/statistics.hpp"
 #include "gausskit/base/text.hpp"
+#include "gausskit/io/query_inputs.hpp"
 
 namespace gausskit {
 namespace {
@@ -19,7 +19,8 @@ bool contains(const Indices& columns, Index column) {
 /// Text with a different value in nearly every row, or remarks: named so, or on only some rows.
 /// Dates are neither, nor are numbers with a unit, which get an error.
 bool holds_identifiers(const Table& table, Index column, const std::string& date_format) {
-  if (!table.is_text(column) || table.is_decorated_number(column) || holds_dates(table, column, date_format)) return false;
+  if (!table.is_text(column) || table.is_decorated_number(column) || holds_dates(table, column, date_format))
+    return false;
   if (find_name({"remark", "remarks", "note", "notes", "comment", "comments"},
                 table.layout().columns[column]))
     return true;
@@ -40,7 +41,8 @@ bool is_blank(const Table& table, Index column) {
   return true;
 }
 
-Indices default_inputs(const Table& table, const Indices& taken, const ColumnChoice& choice, Names& identifiers, const Monitor& monitor) {
+Indices default_inputs(const Table& table, const Indices& taken, const ColumnChoice& choice,
+                       Names& identifiers, const Monitor& monitor) {
   Indices inputs;
   for (Index column = 0; column < table.width(); ++column) {
     const std::string& name = table.layout().columns[column];
@@ -49,7 +51,8 @@ Indices default_inputs(const Table& table, const Indices& taken, const ColumnCho
       monitor.warn(fmt::format("column {} has no name and is left out", column + 1));
     } else if (is_blank(table, column)) {
       monitor.warn(fmt::format("the column {} is empty and is left out", quote(name)));
-    } else if (!find_name(choice.categorical, name) && (names_an_identifier(name) || holds_identifiers(table, column, choice.date_format))) {
+    } else if (!find_name(choice.categorical, name) &&
+               (names_an_identifier(name) || holds_identifiers(table, column, choice.date_format))) {
       identifiers.push_back(name);
     } else {
       inputs.push_back(column);
@@ -60,7 +63,8 @@ Indices default_inputs(const Table& table, const Indices& taken, const ColumnCho
 
 Index default_target(const Table& table, const Indices& taken) {
   Index target = table.width() - 1;
-  while (target > 0 && (contains(taken, target) || is_blank(table, target) || names_an_identifier(table.layout().columns[target])))
+  while (target > 0 && (contains(taken, target) || is_blank(table, target) ||
+                        names_an_identifier(table.layout().columns[target])))
     --target;
   return target;
 }
@@ -74,8 +78,10 @@ Indices complete_rows(const Table& table, const Indices& used, bool skip_missing
     return std::ranges::any_of(used, [&](Index column) { return is_missing(table.cell(row, column)); });
   });
   if (rows.empty())
-    throw Error("{}: every row has a missing value; leave the empty columns out with --ignore", table.layout().file);
-  if (skipped > 0) monitor.warn(fmt::format("left out {} with missing values", counted(static_cast<Index>(skipped), "row")));
+    throw Error("{}: every row has a missing value; leave the empty columns out with --ignore",
+                table.layout().file);
+  if (skipped > 0)
+    monitor.warn(fmt::format("left out {} with missing values", counted(static_cast<Index>(skipped), "row")));
   return rows;
 }
 
@@ -88,14 +94,17 @@ void warn_of_mixed_zones(const Table& table, Index column, const Monitor& monito
     shifted = shifted || (zone && zone->find_first_of("123456789") != std::string_view::npos);
   }
   if (bare && shifted)
-    monitor.warn(fmt::format("some times in {} have a zone, and the others are taken as UTC", quote(table.layout().columns[column])));
+    monitor.warn(fmt::format("some times in {} have a zone, and the others are taken as UTC",
+                             quote(table.layout().columns[column])));
 }
 
 void require_two_classes(const Table& table, const Column& target) {
   if (target.levels.size() == 2) return;
-  throw Error("{}: the target {} has {} ({}), and a classifier takes exactly two classes; {}", table.layout().file,
-              quote(target.name), counted(std::ssize(target.levels), "value"), list_names(target.levels),
-              target.levels.size() > 2 ? "fit one against the rest, or name another target with -y" : "name another target with -y");
+  throw Error("{}: the target {} has {} ({}), and a classifier takes exactly two classes; {}",
+              table.layout().file, quote(target.name), counted(std::ssize(target.levels), "value"),
+              list_names(target.levels),
+              target.levels.size() > 2 ? "fit one against the rest, or name another target with -y"
+                                       : "name another target with -y");
 }
 
 /// `columns` are the inputs, then the targets, then the noise column if there is one.
@@ -112,7 +121,8 @@ TrainingData read_datasets(const Table& table, Columns columns, Index inputs, co
     require_two_classes(table, columns[c]);
     if (fresh) std::ranges::sort(columns[c].levels, {}, fold_name);
   }
-  const Matrix values = ColumnReader(columns, " (for codes see --categorical, and for times --date-format)").read(table);
+  const Matrix values =
+      ColumnReader(columns, " (for codes see --categorical, and for times --date-format)").read(table);
   Dataset data{.columns = {columns.begin(), columns.begin() + inputs},
                .inputs = values(result.rows, Eigen::seqN(0, inputs)),
                .noise_column = noise_column};
@@ -145,14 +155,18 @@ TrainingData select_training_data(const Table& table, const ColumnChoice& choice
   const Layout& layout = table.layout();
   if (table.rows() == 0) throw Error("{}: the table has a header and no rows", layout.file);
   if (table.width() == 1)
-    throw Error("{}: there is only one column; separate the inputs and the target with commas, semicolons or tabs", layout.file);
+    throw Error(
+        "{}: there is only one column; separate the inputs and the target with commas, semicolons or tabs",
+        layout.file);
   const Indices categorical = layout.require(choice.categorical);
   Indices taken = layout.require(choice.ignored);
   Indices inputs = layout.require(choice.inputs);
   std::erase_if(inputs, [&](Index column) { return contains(taken, column); });
-  const Indices noise = choice.noise_column.empty() ? Indices() : Indices{layout.require(choice.noise_column)};
+  const Indices noise =
+      choice.noise_column.empty() ? Indices() : Indices{layout.require(choice.noise_column)};
   taken.insert(taken.end(), noise.begin(), noise.end());
-  const Indices targets = choice.targets.empty() ? Indices{default_target(table, taken)} : layout.require(choice.targets);
+  const Indices targets =
+      choice.targets.empty() ? Indices{default_target(table, taken)} : layout.require(choice.targets);
   taken.insert(taken.end(), targets.begin(), targets.end());
   Names identifiers;
   if (choice.inputs.empty()) inputs = default_inputs(table, taken, choice, identifiers, monitor);
@@ -163,7 +177,8 @@ TrainingData select_training_data(const Table& table, const ColumnChoice& choice
   Columns columns;
   for (const Index column : inputs) {
     const std::string name = quote(layout.columns[column]);
-    if (contains(targets, column)) throw UsageError("{} is both the target and an input; name the target with -y", name);
+    if (contains(targets, column))
+      throw UsageError("{} is both the target and an input; name the target with -y", name);
     if (std::ranges::count(inputs, column) > 1) throw UsageError("-x names {} twice", name);
     columns.push_back(describe_column(table, column, contains(categorical, column), choice.date_format));
   }
@@ -171,19 +186,21 @@ TrainingData select_training_data(const Table& table, const ColumnChoice& choice
     const std::string name = quote(layout.columns[column]);
     if (std::ranges::count(targets, column) > 1) throw UsageError("-y names {} twice", name);
     if (contains(noise, column)) throw UsageError("{} is both the target and its noise sd", name);
-    columns.push_back(describe_column(table, column, choice.classes || contains(categorical, column), choice.date_format));
+    columns.push_back(
+        describe_column(table, column, choice.classes || contains(categorical, column), choice.date_format));
     if (columns.back().kind == ColumnKind::Date)
       throw Error("{}: the target {} holds dates; name another with -y", layout.file, name);
   }
   const std::string noise_name = noise.empty() ? "" : layout.columns[noise[0]];
   if (!noise.empty()) columns.push_back({noise_name});
-  TrainingData result = read_datasets(table, columns, std::ssize(inputs), noise_name, choice.skip_missing, monitor);
+  TrainingData result =
+      read_datasets(table, columns, std::ssize(inputs), noise_name, choice.skip_missing, monitor);
   result.identifiers = identifiers;
   return result;
 }
 
-TrainingData select_further_data(const Table& table, const std::vector<Model>& models, const ColumnChoice& choice,
-                                 const Monitor& monitor) {
+TrainingData select_further_data(const Table& table, const std::vector<Model>& models,
+                                 const ColumnChoice& choice, const Monitor& monitor) {
   const Dataset& known = models[0].data;
   Columns targets;
   for (const Model& model : models) targets.push_back(model.data.target);
@@ -204,16 +221,19 @@ Vector fold_values(const Table& table, const std::string& name, const Indices& r
                    const std::string& date_format) {
   const Index place = table.layout().require(name);
   Column column = describe_column(table, place, groups, date_format);
-  if (!groups && column.is_category()) throw Error("--cv-forward needs numbers or dates, and {} is text", quote(name));
+  if (!groups && column.is_category())
+    throw Error("--cv-forward needs numbers or dates, and {} is text", quote(name));
   add_levels(column, table, place, rows);
   for (const Index row : rows) {
-    if (is_missing(table.cell(row, place))) table.fail(row, place, "the value is missing, so the row has no fold; fill it in");
+    if (is_missing(table.cell(row, place)))
+      table.fail(row, place, "the value is missing, so the row has no fold; fill it in");
   }
   return ColumnReader({column}).read(table)(rows, 0);
 }
 
 void require_sd(const Table& table, Index row, const std::string& column, double value) {
-  if (value < 0) table.fail(row, table.layout().require(column), fmt::format("{} is negative, which no sd is", value));
+  if (value < 0)
+    table.fail(row, table.layout().require(column), fmt::format("{} is negative, which no sd is", value));
 }
 
 void reject_missing(const Table& table, Index row, const Indices& columns) {

@@ -27,8 +27,8 @@ struct TrainingData {
 TrainingData select_training_data(const Table& table, const ColumnChoice& choice, const Monitor& monitor);
 
 /// The columns that these models were fitted to. Inputs gain the levels that are new.
-TrainingData select_further_data(const Table& table, const std::vector<Model>& models, const ColumnChoice& choice,
-                                 const Monitor& monitor);
+TrainingData select_further_data(const Table& table, const std::vector<Model>& models,
+                                 const ColumnChoice& choice, const Monitor& monitor);
 
 /// Any column in these rows, for making folds: as groups, or else as numbers or dates.
 Vector fold_values(const Table& table, const std::string& name, const Indices& rows, bool groups,

@@ -10,7 +10,8 @@
 namespace gausskit {
 
 /// The columns problem, perhaps sample, t, the joints, their velocities and accelerations, and those carried
-/// from a path. The joints are those of all the problems; a problem leaves empty the ones that it does not plan.
+/// from a path. The joints are those of all the problems; a problem leaves empty the ones that it does not
+/// plan.
 class TrajectoryTable {
  public:
   TrajectoryTable(const std::vector<Problem>& problems, const PlanOptions& options, CarriedColumns carried);

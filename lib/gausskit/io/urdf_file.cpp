@@ -9,8 +9,8 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/limits.hpp"
 #include "gausskit/base/text.hpp"
-#include "gausskit/io/mesh_file.hpp"
 #include "gausskit/io/input.hpp"
+#include "gausskit/io/mesh_file.hpp"
 
 namespace gausskit {
 namespace {
@@ -91,10 +91,14 @@ Element load_robot_element(tinyxml2::XMLDocument& document, const std::string& p
     const Element element = open.back();
     open.pop_back();
     bool is_macro = std::string_view(element.xml->Name()).starts_with("xacro:");
-    for (const auto* attribute = element.xml->FirstAttribute(); attribute != nullptr; attribute = attribute->Next())
+    for (const auto* attribute = element.xml->FirstAttribute(); attribute != nullptr;
+         attribute = attribute->Next())
       is_macro = is_macro || std::string_view(attribute->Value()).find("${") != std::string_view::npos;
-    if (is_macro) element.fail(fmt::format("this is a xacro file; expand it first, as with 'xacro {} > robot.urdf'", path));
-    if (find_name({"robot", "link", "joint", "collision", "geometry"}, element.xml->Name())) std::ranges::copy(element.children(), std::back_inserter(open));
+    if (is_macro)
+      element.fail(
+          fmt::format("this is a xacro file; expand it first, as with 'xacro {} > robot.urdf'", path));
+    if (find_name({"robot", "link", "joint", "collision", "geometry"}, element.xml->Name()))
+      std::ranges::copy(element.children(), std::back_inserter(open));
   }
   return root;
 }
@@ -111,7 +115,9 @@ void read_geometry(const Element& element, const GeometryOptions& options, Link&
         shape.fail(fmt::format("the {} {} is out of range", attribute, shape.text(attribute)));
       return values;
     };
-    Obstacle solid{.label = fmt::format("a {} of {}", kind, element.owner), .cylinder = kind == "cylinder", .pose = collision.origin()};
+    Obstacle solid{.label = fmt::format("a {} of {}", kind, element.owner),
+                   .cylinder = kind == "cylinder",
+                   .pose = collision.origin()};
     if (kind == "sphere") {
       link.spheres.push_back({solid.pose.translation(), sizes("radius", 1)(0)});
       continue;
@@ -230,7 +236,8 @@ RobotFile read_urdf(const std::string& path, const GeometryOptions& options) {
   const Element root = load_robot_element(document, path, file.text);
   const auto links = named_elements(root, "link");
   const auto joints = named_elements(root, "joint");
-  if (links.empty()) root.fail("there is no <link>; is this the SRDF, or a file that xacro has yet to expand?");
+  if (links.empty())
+    root.fail("there is no <link>; is this the SRDF, or a file that xacro has yet to expand?");
   std::multimap<std::string, const Element*> children;
   std::map<std::string, const Element*> parents;
   for (const auto& entry : joints) {
@@ -281,12 +288,17 @@ RobotFile read_urdf(const std::string& path, const GeometryOptions& options) {
 std::string format_sphere_urdf(const RobotFile& file) {
   tinyxml2::XMLDocument document;
   document.Parse(file.text.data(), file.text.size());
-  for (auto* xml = document.FirstChildElement("robot")->FirstChildElement("link"); xml != nullptr; xml = xml->NextSiblingElement("link")) {
+  for (auto* xml = document.FirstChildElement("robot")->FirstChildElement("link"); xml != nullptr;
+       xml = xml->NextSiblingElement("link")) {
     while (auto* old = xml->FirstChildElement("collision")) xml->DeleteChild(old);
-    for (const Sphere& sphere : std::ranges::find(file.robot.links, xml->Attribute("name"), &Link::name)->all_spheres(0)) {
+    for (const Sphere& sphere :
+         std::ranges::find(file.robot.links, xml->Attribute("name"), &Link::name)->all_spheres(0)) {
       auto* collision = xml->InsertNewChildElement("collision");
-      collision->InsertNewChildElement("origin")->SetAttribute("xyz", fmt::format("{} {} {}", sphere.centre.x(), sphere.centre.y(), sphere.centre.z()).c_str());
-      collision->InsertNewChildElement("geometry")->InsertNewChildElement("sphere")->SetAttribute("radius", fmt::format("{}", sphere.radius).c_str());
+      collision->InsertNewChildElement("origin")->SetAttribute(
+          "xyz", fmt::format("{} {} {}", sphere.centre.x(), sphere.centre.y(), sphere.centre.z()).c_str());
+      collision->InsertNewChildElement("geometry")
+          ->InsertNewChildElement("sphere")
+          ->SetAttribute("radius", fmt::format("{}", sphere.radius).c_str());
     }
   }
   tinyxml2::XMLPrinter printer;
@@ -294,7 +306,8 @@ std::string format_sphere_urdf(const RobotFile& file) {
   return printer.CStr();
 }
 
-RobotFile read_robot(const std::string& urdf, const std::optional<std::string>& srdf, const GeometryOptions& options) {
+RobotFile read_robot(const std::string& urdf, const std::optional<std::string>& srdf,
+                     const GeometryOptions& options) {
   RobotFile file = read_urdf(urdf, options);
   Robot& robot = file.robot;
   if (!srdf) {

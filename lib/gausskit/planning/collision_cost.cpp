@@ -74,15 +74,19 @@ class CollisionCost::ContactProbe : public Probe {
   };
 
   /// A bound that could gain only a little is not opened.
-  bool may_gain(const Lanes& gap, const Contact& contact) const { return xsimd::any(gap < contact.distance - 0.05F * margin_); }
+  bool may_gain(const Lanes& gap, const Contact& contact) const {
+    return xsimd::any(gap < contact.distance - 0.05F * margin_);
+  }
 
   void approach(Index index, const Shape& shape, Contact& contact) {
     const Chain::Node& node = chain_.nodes[index];
     const Point& centre = collider_.centre(index);
-    const Separation separation = shape.separation(centre, xsimd::max(contact.distance + node.radius, Lanes(0)));
+    const Separation separation =
+        shape.separation(centre, xsimd::max(contact.distance + node.radius, Lanes(0)));
     const Lanes gap = separation.distance - node.radius;
     if (node.children == 0) return contact.take(gap, centre, separation.normal);
-    for (int c = 0; c < node.children && may_gain(gap, contact); ++c) approach(node.first_child + c, shape, contact);
+    for (int c = 0; c < node.children && may_gain(gap, contact); ++c)
+      approach(node.first_child + c, shape, contact);
   }
 
   void approach(Index a, Index b, Contact& contact) {
@@ -91,7 +95,8 @@ class CollisionCost::ContactProbe : public Probe {
     const Point apart = collider_.centre(a) - collider_.centre(b);
     const Lanes distance = xsimd::sqrt(apart.dot(apart) + 1e-30F);
     const Lanes gap = distance - (first.radius + second.radius + collider_.workspace().self_padding);
-    if (first.children + second.children == 0) return contact.take(gap, collider_.centre(a), apart * (1 / distance));
+    if (first.children + second.children == 0)
+      return contact.take(gap, collider_.centre(a), apart * (1 / distance));
     const bool open_first = first.opens_before(second);
     for (int c = 0; c < (open_first ? first : second).children && may_gain(gap, contact); ++c)
       approach(open_first ? first.first_child + c : a, open_first ? b : second.first_child + c, contact);
@@ -138,7 +143,9 @@ class CollisionCost::ContactProbe : public Probe {
 };
 
 CollisionCost::CollisionCost(Collider& collider, const GpTrajectory& shape, double margin, double weight)
-    : InterpolatedCost(collider, shape, weight), margin_(margin), moments_(collider.workspace().chain.bodies.size()) {
+    : InterpolatedCost(collider, shape, weight),
+      margin_(margin),
+      moments_(collider.workspace().chain.bodies.size()) {
   add_regular_checks();
 }
 

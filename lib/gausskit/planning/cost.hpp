@@ -8,7 +8,10 @@ namespace gausskit {
 /// A sum of squares to second order, by Gauss and Newton. The first state is fixed, and the last unless
 /// `free_end`, so block i of the curvature belongs to state i + 1; the gradient has a column for every state.
 struct Linearization {
-  Linearization(const GpTrajectory& shape, bool free_end) : free_states(shape.intervals() - (free_end ? 0 : 1)), gradient(shape.states.rows(), shape.states.cols()), curvature(free_states, shape.states.rows()) {}
+  Linearization(const GpTrajectory& shape, bool free_end)
+      : free_states(shape.intervals() - (free_end ? 0 : 1)),
+        gradient(shape.states.rows(), shape.states.cols()),
+        curvature(free_states, shape.states.rows()) {}
 
   Index free_states;
 

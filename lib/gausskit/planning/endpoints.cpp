@@ -17,11 +17,13 @@ double room_to_pass(const Problem& problem, double clearance) {
   Eigen::AlignedBox3d scene;
   for (const Obstacle& obstacle : problem.obstacles) {
     const Eigen::AlignedBox3d box = obstacle.local_bounds().transformed(obstacle.pose);
-    scene.extend(Vector3d(box.min().array() - obstacle.rounding)).extend(Vector3d(box.max().array() + obstacle.rounding));
+    scene.extend(Vector3d(box.min().array() - obstacle.rounding))
+        .extend(Vector3d(box.max().array() + obstacle.rounding));
   }
   // A slide may have to bring the tool from the origin to a pose.
   double furthest = problem.goal_pose ? problem.goal_pose->aim.position->norm() : 0;
-  for (size_t i = 0; problem.path && i < problem.path->poses.size(); ++i) furthest = std::max(furthest, problem.path->poses[i].aim.position->norm());
+  for (size_t i = 0; problem.path && i < problem.path->poses.size(); ++i)
+    furthest = std::max(furthest, problem.path->poses[i].aim.position->norm());
   if (problem.goal_pose || problem.path) furthest += problem.start.norm();
   double robot = 0;
   for (const Chain::Body& body : std::span(problem.chain().bodies).subspan(1)) robot += body.position.norm();
@@ -30,8 +32,8 @@ double room_to_pass(const Problem& problem, double clearance) {
     const Chain::Node& root = problem.chain().nodes[part.root];
     widest = std::max<double>(widest, root.centre.norm() + root.radius);
   }
-  return (scene.isEmpty() ? 0 : scene.sizes().maxCoeff()) + 2 * (robot + widest + clearance) +
-         furthest + 0.25 * (problem.goal - problem.start).norm();
+  return (scene.isEmpty() ? 0 : scene.sizes().maxCoeff()) + 2 * (robot + widest + clearance) + furthest +
+         0.25 * (problem.goal - problem.start).norm();
 }
 
 }  // namespace
@@ -54,8 +56,8 @@ std::pair<Vector, Vector> planning_bounds(const Problem& problem, double clearan
   return {lower, upper};
 }
 
-std::optional<Fault> why_invalid(const Problem& problem, Collider& collider,
-                                       const Vector& configuration, double clearance) {
+std::optional<Fault> why_invalid(const Problem& problem, Collider& collider, const Vector& configuration,
+                                 double clearance) {
   const Chain& chain = problem.chain();
   for (Index j = 0; j < chain.size(); ++j) {
     const bool low = configuration(j) < chain.lower(j);
@@ -63,32 +65,42 @@ std::optional<Fault> why_invalid(const Problem& problem, Collider& collider,
     const double excess = low ? limit - configuration(j) : configuration(j) - limit;
     if (excess > kLimitTolerance) {
       return Fault{fmt::format("joint {} is {:.3g} past its {} limit of {:.6g}", quote(chain.joint_names[j]),
-                         excess, low ? "lower" : "upper", limit)};
+                               excess, low ? "lower" : "upper", limit)};
     }
   }
   const auto contact = find_contact(collider, configuration);
   for (const KeptDirection& kept : problem.kept) {
-    const double chord = (first_lane(collider.frame(kept.mount.body()).rotate(kept.local)) - kept.world.cast<double>()).norm();
+    const double chord =
+        (first_lane(collider.frame(kept.mount.body()).rotate(kept.local)) - kept.world.cast<double>()).norm();
     if (chord <= kept.chord) continue;
-    return Fault{fmt::format("the link of keep_orientation is turned by {:.3g} rad from the start, more than its tolerance of {:.3g}",
-                             2 * std::asin(std::min(chord / 2, 1.0)), 2 * std::asin(kept.chord / 2))};
+    return Fault{
+        fmt::format("the link of keep_orientation is turned by {:.3g} rad from the start, more than its "
+                    "tolerance of {:.3g}",
+                    2 * std::asin(std::min(chord / 2, 1.0)), 2 * std::asin(kept.chord / 2))};
   }
   if (!contact) return std::nullopt;
   const std::string link = quote(chain.link_names[contact->link]);
   const std::string other = contact->obstacle ? problem.obstacles[*contact->obstacle].label
                                               : "link " + quote(chain.link_names[*contact->other_link]);
-  if (contact->distance < 0) return Fault{fmt::format("link {} is {:.3g} m inside {}", link, -contact->distance, other), -contact->distance};
+  if (contact->distance < 0)
+    return Fault{fmt::format("link {} is {:.3g} m inside {}", link, -contact->distance, other),
+                 -contact->distance};
   return Fault{fmt::format("link {} is {:.3g} m from {}, {}", link, contact->distance, other,
-                           contact->obstacle && contact->distance < clearance ? "less than the clearance" : "too close to verify"), -contact->distance};
+                           contact->obstacle && contact->distance < clearance ? "less than the clearance"
+                                                                              : "too close to verify"),
+               -contact->distance};
 }
 
-std::string why_no_configuration(const Problem& problem, Collider& collider, const PoseSearch& search, double clearance) {
+std::string why_no_configuration(const Problem& problem, Collider& collider, const PoseSearch& search,
+                                 double clearance) {
   if (!search.blocked()) {
     return fmt::format("the pose is out of reach; the nearest found misses it by {:.3g} m and {:.3g} rad",
                        search.least_position_error(), search.least_angle_error());
   }
   return "no configuration found for the pose is valid; in the best, " +
-         why_invalid(problem, collider, *search.blocked(), clearance).value_or(Fault{"a link grazes something"}).reason;
+         why_invalid(problem, collider, *search.blocked(), clearance)
+             .value_or(Fault{"a link grazes something"})
+             .reason;
 }
 
 std::optional<std::string> why_too_fast(const Problem& problem) {

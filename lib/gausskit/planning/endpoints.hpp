@@ -15,10 +15,12 @@ struct Fault {
 };
 
 /// Why the configuration is past a limit, tilted or in collision, if it is.
-std::optional<Fault> why_invalid(const Problem& problem, Collider& collider, const Vector& configuration, double clearance);
+std::optional<Fault> why_invalid(const Problem& problem, Collider& collider, const Vector& configuration,
+                                 double clearance);
 
 /// For a search that found nothing.
-std::string why_no_configuration(const Problem& problem, Collider& collider, const PoseSearch& search, double clearance);
+std::string why_no_configuration(const Problem& problem, Collider& collider, const PoseSearch& search,
+                                 double clearance);
 
 /// Why the start velocity is past a limit, if it is.
 std::optional<std::string> why_too_fast(const Problem& problem);

@@ -16,10 +16,7 @@ Vector chord_slack(const Problem& problem, const PlanOptions& options) {
 }  // namespace
 
 Finisher::Finisher(const Problem& problem, const PlanOptions& options, Collider& collider)
-    : problem_(problem),
-      options_(options),
-      collider_(collider),
- slack_(chord_slack(problem, options)) {
+    : problem_(problem), options_(options), collider_(collider), slack_(chord_slack(problem, options)) {
   // Usually that is so little that one proof covers both the curve and the chords.
   const Workspace& workspace = collider.workspace();
   if (slack_.dot(workspace.largest_levers) > 20 * workspace.self_padding) slack_.setZero();
@@ -41,9 +38,10 @@ bool Finisher::is_free(const SplinePath& path) {
 bool Finisher::accept(const SplinePath& path, std::optional<double> first_rate, Plan& plan) {
   untimely_ = false;
   if (!is_free(path)) return false;
-  const double before = braking_ ? braking_->timing.duration : 0;
-  TimingRequest request{problem_.velocity_limits, problem_.acceleration_limits, options_.order > 2,
-                        first_rate, problem_.duration, most_rate_};
+  const double before = lead_ ? lead_->timing.duration : 0;
+  TimingRequest request{problem_.velocity_limits, problem_.acceleration_limits,
+                        options_.order > 2,       first_rate,
+                        problem_.duration,        most_rate_};
   if (request.duration) request.duration = std::max(*request.duration - before, 1e-9);
   for (int attempt = 0; attempt < 20; ++attempt) {
     double shortest = 0;
@@ -57,15 +55,15 @@ bool Finisher::accept(const SplinePath& path, std::optional<double> first_rate, 
           "{:.4g} s{}",
           before + shortest, *problem_.duration,
           request.uniform ? "; --prior velocity is faster"
-          : braking_      ? ", if it first brakes to rest"
+          : lead_         ? ", if it first brakes to rest"
                           : "");
       return false;
     }
     request.duration = 1.5 * timing->duration;  // For the next attempt: slower, the rows lie closer together.
     TimedPath timed{path, std::move(*timing)};
-    if (braking_) timed = braking_->followed_by(timed);
+    if (lead_) timed = lead_->followed_by(timed);
     if (problem_.duration) timed.timing.duration = *problem_.duration;
-    if ((!slack_.isZero(0) && !braking_) || chords_are_free(timed)) {
+    if ((!slack_.isZero(0) && !lead_) || chords_are_free(timed)) {
       plan.trajectory = std::move(timed);
       return true;
     }
@@ -73,6 +71,12 @@ bool Finisher::accept(const SplinePath& path, std::optional<double> first_rate, 
   }
   plan.reason = "the curve is free, but straight lines between its rows are not; raise --rate";
   return false;
+}
+
+bool Finisher::accept_lead(Plan& plan) {
+  if (!lead_ || problem_.duration || !chords_are_free(*lead_)) return false;
+  plan.trajectory = lead_;
+  return true;
 }
 
 bool Finisher::chords_are_free(const TimedPath& timed) {

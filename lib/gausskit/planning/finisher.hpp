@@ -18,8 +18,10 @@ class Finisher {
   /// motion.
   bool accept(const SplinePath& path, std::optional<double> first_rate, Plan& plan);
   /// From now on, paths follow this one, which brings the robot to rest.
-  void start_after(TimedPath braking) { braking_ = std::move(braking); }
+  void start_after(TimedPath lead) { lead_ = std::move(lead); }
 
+  /// That path alone, where it ends at the goal.
+  bool accept_lead(Plan& plan);
   /// From now on, ds/dt is at most this, and a path's ends need not be at rest in s.
   void limit_rate(double rate) { most_rate_ = rate; }
 
@@ -35,7 +37,7 @@ class Finisher {
   Collider& collider_;
   /// How far the straight lines between rows can stray from the curve; 0 once they are proved separately.
   Vector slack_;
-  std::optional<TimedPath> braking_;
+  std::optional<TimedPath> lead_;
   std::optional<double> most_rate_;
   std::vector<double> collisions_;
   Index failures_ = 0;

@@ -49,7 +49,7 @@ GpTrajectory along_polyline(const Matrix& corners, Index order, Index intervals)
   Vector distances = Vector::Zero(corners.cols());
   for (Index i = 1; i < corners.cols(); ++i)
     distances(i) = distances(i - 1) + (corners.col(i) - corners.col(i - 1)).norm();
-  
+
   // Progress is the prior's own mean from rest to rest.
   const auto at = [&](double s, auto position) {
     const double u = s / static_cast<double>(intervals);

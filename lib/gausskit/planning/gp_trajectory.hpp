@@ -24,8 +24,6 @@ struct GpTrajectory {
 /// Row k gives a state's k-th control point after it (direction 1) or before it (-1), from its derivatives.
 GaussMarkov::Square control_weights(Index order, double direction);
 
-
-
 /// Follows a polyline smoothly, from rest to rest, and so cuts its corners a little.
 GpTrajectory along_polyline(const Matrix& corners, Index order, Index intervals);
 

@@ -13,8 +13,8 @@ namespace {
 
 constexpr Index kSearchIterations = 1'500'000;
 
-bool route(const Problem& problem, const Vector& goal, const PlanOptions& options, Collider& collider, Index iterations,
-           Plan& result) {
+bool route(const Problem& problem, const Vector& goal, const PlanOptions& options, Collider& collider,
+           Index iterations, Plan& result) {
   Router router(problem, goal, options, collider, result);
   router.run(iterations);
   if (!result.trajectory || options.samples == 0) return result.trajectory.has_value();
@@ -31,7 +31,8 @@ void reach_pose(const Problem& problem, const PlanOptions& options, Collider& co
   std::vector<Vector> tried;
   for (Index round = 0; round < 8; ++round) {
     for (const Vector& goal : search.next(2 + 4 * round)) {
-      if (std::ranges::any_of(tried, [&](const Vector& other) { return (other - goal).norm() < 0.5; })) continue;
+      if (std::ranges::any_of(tried, [&](const Vector& other) { return (other - goal).norm() < 0.5; }))
+        continue;
       tried.push_back(goal);
       if (route(problem, goal, options, collider, 4000 << std::min<Index>(round, 4), result)) return;
       break;
@@ -74,7 +75,8 @@ Plan plan(const Problem& problem, const PlanOptions& options) {
     const Workspace workspace(chain, problem.obstacles, lower, upper, options.clearance, problem.kept);
     Collider collider(workspace);
     Plan result = plan_with(problem, options, collider);
-    result.seconds = seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    result.seconds = seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
     result.tightness = problem.levels->robot().tightness(level);
     if (result.trajectory) {
       result.status = Plan::Status::Solved;
@@ -87,7 +89,9 @@ Plan plan(const Problem& problem, const PlanOptions& options) {
       return result;
     }
     // What blocks the way may be only the spheres' excess, on either of two links.
-    const bool may_pass = result.status == Plan::Status::NotFound ? level == 0 : result.overlap < 2 * result.tightness - options.clearance;
+    const bool may_pass = result.status == Plan::Status::NotFound
+                              ? level == 0
+                              : result.overlap < 2 * result.tightness - options.clearance;
     if (!may_pass || level + 1 == problem.levels->count()) return result;
   }
 }

@@ -8,11 +8,16 @@ void PoseCost::add_pose(double s, const ToolPath::Pose& pose) {
   const auto rows_that_whiten = [](const Matrix3d& covariance, Index count) {
     Matrix3d inverse_root = covariance.llt().matrixL().solve(Matrix3d::Identity());
     inverse_root.bottomRows(3 - count).setZero();
-    return LaneFrame{broadcast(inverse_root.row(0)), broadcast(inverse_root.row(1)), broadcast(inverse_root.row(2)), {0, 0, 0}};
+    return LaneFrame{broadcast(inverse_root.row(0)),
+                     broadcast(inverse_root.row(1)),
+                     broadcast(inverse_root.row(2)),
+                     {0, 0, 0}};
   };
   const Aim& aim = pose.aim;
   Batch own{frame_of(aim.orientation.value_or(Quaterniond::Identity())),
-            rows_that_whiten(pose.covariance, !aim.position ? 0 : aim.flat ? 2 : 3),
+            rows_that_whiten(pose.covariance, !aim.position ? 0
+                                              : aim.flat    ? 2
+                                                            : 3),
             rows_that_whiten(pose.turn_covariance, aim.orientation ? 3 : 0)};
   own.pose.origin = broadcast(aim.position.value_or(Vector3d::Zero()));
   const Index lane = poses_++ % kFloatLanes;

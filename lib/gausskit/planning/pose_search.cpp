@@ -14,7 +14,11 @@ constexpr double kNearSeeds = 32;
 }  // namespace
 
 PoseSearch::PoseSearch(Collider& collider, const PoseGoal& goal, Vector start, std::uint64_t seed)
-    : collider_(collider), aim_(goal.aim), reacher_(collider, goal.tool), start_(std::move(start)), random_(seed, 1) {}
+    : collider_(collider),
+      aim_(goal.aim),
+      reacher_(collider, goal.tool),
+      start_(std::move(start)),
+      random_(seed, 1) {}
 
 void PoseSearch::try_batch(std::vector<Vector>& found) {
   const Workspace& workspace = collider_.workspace();
@@ -35,10 +39,12 @@ void PoseSearch::try_batch(std::vector<Vector>& found) {
   const LaneMask free = free_lanes(collider_, reached);
   std::vector<Vector> colliding;
   for (Index lane = 0; lane < kFloatLanes; ++lane) {
-    if (is_set(reached, lane)) (is_set(free, lane) ? found : colliding).push_back(collider_.configuration(lane));
+    if (is_set(reached, lane))
+      (is_set(free, lane) ? found : colliding).push_back(collider_.configuration(lane));
   }
   // Only a long failure needs an explanation.
-  for (size_t i = 0; i < colliding.size() && found.empty() && seeds_ > kMostSeeds / 2 && reached_++ < 200; ++i) {
+  for (size_t i = 0; i < colliding.size() && found.empty() && seeds_ > kMostSeeds / 2 && reached_++ < 200;
+       ++i) {
     const double overlap = -find_contact(collider_, colliding[i]).value_or(Approach{0}).distance;
     if (overlap < overlap_) std::tie(blocked_, overlap_) = std::tie(colliding[i], overlap);
   }

@@ -2,6 +2,7 @@
 
 #include "gausskit/base/error.hpp"
 #include "gausskit/planning/collision_cost.hpp"
+#include "gausskit/planning/earlier_motion.hpp"
 #include "gausskit/planning/limit_cost.hpp"
 #include "gausskit/planning/pose_cost.hpp"
 #include "gausskit/planning/search.hpp"
@@ -24,13 +25,15 @@ namespace {
 
 /// What an effort's margin and weight come to for one trajectory.
 struct Measures {
-  Measures(const GpTrajectory& trajectory, const Workspace& workspace, double margin_share, double weight_share) {
+  Measures(const GpTrajectory& trajectory, const Workspace& workspace, double margin_share,
+           double weight_share) {
     const Index d = trajectory.joints();
     const Matrix steps = trajectory.states.topRightCorner(d, trajectory.intervals()) -
                          trajectory.states.topLeftCorner(d, trajectory.intervals());
     const auto checks = static_cast<double>(trajectory.intervals() * CollisionCost::kChecksPerInterval);
     length = std::max(steps.colwise().norm().sum(), 1e-9);
-    margin = margin_share * std::max((workspace.largest_levers.asDiagonal() * steps).colwise().norm().sum(), 1e-9) / checks;
+    margin = margin_share *
+             std::max((workspace.largest_levers.asDiagonal() * steps).colwise().norm().sum(), 1e-9) / checks;
     weight = weight_share / (checks * margin * margin);
   }
 
@@ -39,7 +42,8 @@ struct Measures {
 
 }  // namespace
 
-Router::Router(const Problem& problem, Vector goal, const PlanOptions& options, Collider& collider, Plan& result)
+Router::Router(const Problem& problem, Vector goal, const PlanOptions& options, Collider& collider,
+               Plan& result)
     : problem_(problem),
       goal_(std::move(goal)),
       options_(options),
@@ -60,37 +64,22 @@ void Router::run(Index search_iterations) {
     if (result_.trajectory || !brake()) return;
   }
   if (rest_ == goal_ && problem_.start == rest_) return stay();
+  if ((rest_ - goal_).norm() < 1e-9 && finisher_.accept_lead(result_)) return;
   find_trajectory(search_iterations);
 }
 
 bool Router::reuse_earlier() {
-  const Index d = goal_.size();
-  const Index n = problem_.earlier->states.cols() - 1;
-  const auto intervals = static_cast<double>(n);
-  const Vector shift = goal_ - problem_.earlier->states.col(n).head(d);
+  const auto intervals = static_cast<double>(problem_.earlier->states.cols() - 1);
+  const Vector shift = goal_ - problem_.earlier->states.topRightCorner(goal_.size(), 1);
   // From rest to rest, the shift alone takes about this long.
   const double least = 2 * std::sqrt(shift.cwiseAbs().cwiseQuotient(problem_.acceleration_limits).maxCoeff());
   double duration = problem_.duration.value_or(std::max(problem_.earlier->duration(), least));
   for (int attempt = 0; attempt < 5; ++attempt, duration *= 1.3) {
-    // The earlier way, plus the prior's mean for the change of goal and for the start velocity at the new pace.
-    GpTrajectory trajectory{options_.order, Matrix::Zero(options_.order * d, n + 1)};
-    trajectory.states.topRows(2 * d) = problem_.earlier->states;
-    trajectory.states.middleRows(d, d) *= problem_.earlier->duration() / intervals;
-    const Vector push = problem_.start_velocity * (duration - problem_.earlier->duration());
-    for (Index i = 1; i < n; ++i) {
-      const double u = static_cast<double>(i) / intervals;
-      auto state = Matrix::Map(&trajectory.states(0, i), d, options_.order);
-      state.col(0) += u * u * (3 - 2 * u) * shift + u * (1 - u) * (1 - u) * push;
-      state.col(1) += (6 * u * (1 - u) * shift + (1 - u) * (1 - 3 * u) * push) / intervals;
-    }
-    trajectory.states.col(n).setZero();
-    trajectory.states.col(n).head(d) = goal_;
-    set_first_rate(trajectory, intervals / duration);
-    for (Index i = 1; i < n && options_.order > 2; ++i)
-      trajectory.states.col(i).tail(d) = 0.5 * (trajectory.states.col(i + 1) - trajectory.states.col(i - 1)).segment(d, d);
+    GpTrajectory trajectory = bend_earlier(problem_, goal_, duration, options_.order);
     trajectory.confine(workspace_.lower, workspace_.upper);
     const auto rate = in_motion_ ? std::optional(intervals / duration) : std::nullopt;
-    if (accept(trajectory, rate) || (!finisher_.untimely() && optimize(trajectory, rate, {0.3, 15, 3}))) return true;
+    if (accept(trajectory, rate) || (!finisher_.untimely() && optimize(trajectory, rate, {0.3, 15, 3})))
+      return true;
     if (!finisher_.untimely() || problem_.duration) break;
   }
   result_.reason.clear();
@@ -109,7 +98,8 @@ void Router::find_trajectory(Index search_iterations) {
     if ((options_.straight_only || in_motion_) && smooth(line, 8, {margin, 10, 6})) return;
   }
   if (options_.straight_only)
-    return give_up("from the straight line the optimiser stays in collision; --init auto searches for a way round");
+    return give_up(
+        "from the straight line the optimiser stays in collision; --init auto searches for a way round");
 
   Random random(options_.seed);
   SearchBudget budget{0.006, search_iterations};
@@ -156,45 +146,23 @@ void Router::set_first_rate(GpTrajectory& trajectory, double rate) const {
 bool Router::brake() {
   GpTrajectory stop = stopping_at(from_start(rest_), options_.order);
   set_first_rate(stop, 1 / braking_time_);
-  const auto timing =
-      time_path(stop.path(), {problem_.velocity_limits, problem_.acceleration_limits, true, 1 / braking_time_});
+  const auto timing = time_path(
+      stop.path(), {problem_.velocity_limits, problem_.acceleration_limits, true, 1 / braking_time_});
   in_motion_ = false;
   if (!timing || !finisher_.is_free(stop.path())) {
-    if (problem_.earlier && finish_earlier()) return true;
+    // Then it goes on to the end of the earlier trajectory.
+    auto rest = problem_.earlier ? rest_of_earlier(problem_, options_.order) : std::nullopt;
+    if (rest && finisher_.is_free(rest->path)) {
+      rest_ = rest->path.controls.rightCols(1).cwiseMax(workspace_.lower).cwiseMin(workspace_.upper);
+      finisher_.start_after(std::move(*rest));
+      return true;
+    }
     result_.reason =
         "from the start velocity the robot cannot brake before an obstacle or a joint limit, and no swerve "
         "was found";
     return false;
   }
   finisher_.start_after({stop.path(), *timing});
-  return true;
-}
-
-/// Or else go on to the end of the earlier trajectory. Its velocities, joined by straight lines, keep the
-/// limits that it kept, and pass within some micrometres of its positions.
-bool Router::finish_earlier() {
-  const EarlierMotion& earlier = *problem_.earlier;
-  const Index degree = 2 * options_.order - 1;
-  const Index steps = earlier.times.size() - 1;
-  TimedPath timed{{degree, Matrix(goal_.size(), degree * steps + 1)}, {{}, earlier.duration()}};
-  Matrix& controls = timed.path.controls;
-  controls.col(0) = problem_.start;
-  for (Index i = 0; i < steps; ++i) {
-    const double step = earlier.times(i + 1) - earlier.times(i);
-    const Vector change = earlier.velocities.col(i + 1) - earlier.velocities.col(i);
-    if ((change.cwiseAbs().array() > (1 + 1e-9) * step * problem_.acceleration_limits.array()).any() ||
-        (earlier.velocities.col(i + 1).cwiseAbs().array() > problem_.velocity_limits.array()).any())
-      return false;
-    for (Index k = 1; k <= degree; ++k) {
-      const double share = static_cast<double>(k) / static_cast<double>(degree);
-      const double bend = 0.5 * static_cast<double>(k - 1) / static_cast<double>(degree - 1);
-      controls.col(i * degree + k) = controls.col(i * degree) + step * share * (earlier.velocities.col(i) + bend * change);
-    }
-    timed.timing.pieces.push_back({earlier.times(i), static_cast<double>(i), 1 / step, 0});
-  }
-  if (!earlier.velocities.rightCols(1).isZero(0) || !finisher_.is_free(timed.path)) return false;
-  rest_ = controls.rightCols(1);
-  finisher_.start_after(std::move(timed));
   return true;
 }
 
@@ -226,7 +194,8 @@ bool Router::optimize(GpTrajectory trajectory, std::optional<double> first_rate,
   // Only a given duration fixes the speeds; otherwise timing takes care of them.
   const double seconds = problem_.duration.value_or(kUnbounded) / end;
   CollisionCost collisions(collider_, trajectory, margin, weight);
-  LimitCost limits(workspace_.lower, workspace_.upper, 0.95 * seconds * problem_.velocity_limits, 1e4 / (length * length));
+  LimitCost limits(workspace_.lower, workspace_.upper, 0.95 * seconds * problem_.velocity_limits,
+                   1e4 / (length * length));
   std::vector<Cost*> costs = {&collisions, &limits};
   std::function<bool(GpTrajectory&)> admit;
   std::optional<PoseCost> at_goal;
@@ -237,13 +206,15 @@ bool Router::optimize(GpTrajectory trajectory, std::optional<double> first_rate,
       return finisher_.is_free(moved.path());
     };
   } else if (const auto& pose = problem_.goal_pose) {
-    // The stiff factor keeps steps along the configurations that reach the pose, and each is put back on them.
+    // The stiff factor keeps steps along the configurations that reach the pose, and each is put back on
+    // them.
     costs.push_back(&at_goal.emplace(collider_, trajectory, pose->tool, 1));
     at_goal->add_pose(end, {pose->aim, 1e-6 * Matrix3d::Identity(), 1e-5 * Matrix3d::Identity()});
     collisions.add_check(end);
     reacher.emplace(collider_, pose->tool);
     admit = [&](GpTrajectory& moved) {
-      return reacher->reach(problem_.goal_pose->aim, 6, moved.states.col(moved.intervals()).head(moved.joints()));
+      return reacher->reach(problem_.goal_pose->aim, 6,
+                            moved.states.col(moved.intervals()).head(moved.joints()));
     };
   }
   Solver solver(options_.solver, trajectory, length, costs, at_goal && options_.solver == SolverKind::Gpmp2);
@@ -270,9 +241,10 @@ bool Router::optimize(GpTrajectory trajectory, std::optional<double> first_rate,
 }
 
 std::vector<TimedPath> Router::draw_samples(Index count) {
-  if (!found_) return std::vector<TimedPath>(count, *result_.trajectory);  // It stays where it is.
+  if (!found_) return std::vector<TimedPath>(count, *result_.trajectory);  // It had no choice.
   GpTrajectory centre = *found_;
-  if (centre.intervals() == 1) centre = stopping_at(centre.states.topRows(centre.joints()), options_.order, 4);
+  if (centre.intervals() == 1)
+    centre = stopping_at(centre.states.topRows(centre.joints()), options_.order, 4);
   const auto [length, margin, weight] = Measures(centre, workspace_, 0.3, 100);
   CollisionCost collisions(collider_, centre, margin, weight);
   Solver solver(SolverKind::Gpmp2, centre, length, {&collisions});

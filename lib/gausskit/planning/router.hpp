@@ -26,7 +26,7 @@ class Router {
   Matrix from_start(const Matrix& corners) const;
   void set_first_rate(GpTrajectory& trajectory, double rate) const;
   bool brake();
-  bool finish_earlier();
+
   bool smooth(const Matrix& corners, Index intervals, const Effort& effort);
   bool optimize(GpTrajectory trajectory, std::optional<double> first_rate, const Effort& effort);
   bool accept(const GpTrajectory& trajectory, std::optional<double> first_rate);

@@ -103,7 +103,7 @@ class Search {
           iteration % 2 == 0 ? step_ : step_ * std::pow(0.3F, static_cast<float>(random_.uniform()));
       next = growing[from] + (sample - growing[from]) * std::min(1.0F, step / distance);
       level(next);
- if (!is_free(growing[from], next)) {
+      if (!is_free(growing[from], next)) {
         growing.domain(from) = std::min(growing.domain(from), 0.3F * span_.norm());
         continue;
       }
@@ -156,7 +156,7 @@ class Search {
     for (auto steps = static_cast<Index>(distance / step_) + 1;; --steps) {
       next = tree[node] + (target - tree[node]) / static_cast<float>(steps);
       if (steps > 1) level(next);
- if (!is_free(tree[node], next)) return std::nullopt;
+      if (!is_free(tree[node], next)) return std::nullopt;
       if (steps == 1) return node;
       node = tree.add(next, node);
     }

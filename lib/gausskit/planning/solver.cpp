@@ -17,12 +17,15 @@ Matrix scaled_step_precision(const GpTrajectory& shape, double length) {
 
 }  // namespace
 
-Solver::Solver(SolverKind kind, const GpTrajectory& shape, double length, std::vector<Cost*> costs, bool free_end) : kind_(kind),
+Solver::Solver(SolverKind kind, const GpTrajectory& shape, double length, std::vector<Cost*> costs,
+               bool free_end)
+    : kind_(kind),
       costs_(std::move(costs)),
       step_precision_(scaled_step_precision(shape, length)),
       prior_(shape.intervals() - (free_end ? 0 : 1), shape.states.rows()),
       system_(prior_),
-      current_(shape, free_end), trial_(current_),
+      current_(shape, free_end),
+      trial_(current_),
       moved_(shape) {
   const Index d = shape.joints();
   const Index m = shape.order;
@@ -31,8 +34,13 @@ Solver::Solver(SolverKind kind, const GpTrajectory& shape, double length, std::v
     for (Index a = 0; a < m; ++a) {
       for (Index b = 0; b < m; ++b) {
         // A free end still stands at rest.
-        const double onward = !last ? step_precision_(a, b) : a == b && a > 0 ? 1e12 * step_precision_(a, b) : 0;
-        prior_.diagonal(i).block(a * d, b * d, d, d).diagonal().setConstant(onward + step_precision_(m + a, m + b));
+        const double onward = !last             ? step_precision_(a, b)
+                              : a == b && a > 0 ? 1e12 * step_precision_(a, b)
+                                                : 0;
+        prior_.diagonal(i)
+            .block(a * d, b * d, d, d)
+            .diagonal()
+            .setConstant(onward + step_precision_(m + a, m + b));
         if (i + 1 < current_.free_states)
           prior_.below(i).block(a * d, b * d, d, d).diagonal().setConstant(step_precision_(m + a, b));
       }
@@ -88,7 +96,7 @@ bool Solver::improve(GpTrajectory& trajectory, Index most_steps, double toleranc
     if (promised < 0.1 * tolerance * current_.cost / (descends ? 1 + damping : 1)) break;
     moved_.states.middleCols(1, inner) = trajectory.states.middleCols(1, inner) - step_;
     moved_.states.rightCols(1).bottomRows(moved_.states.rows() - moved_.joints()) =
- trajectory.states.rightCols(1).bottomRows(moved_.states.rows() - moved_.joints());
+        trajectory.states.rightCols(1).bottomRows(moved_.states.rows() - moved_.joints());
     const bool admitted = !admit || admit(moved_);
     if (admitted) linearize(moved_, trial_);
     const double gain = admitted ? current_.cost - trial_.cost : 0;

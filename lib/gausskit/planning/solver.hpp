@@ -18,7 +18,8 @@ class Solver {
  public:
   /// The prior's energy is scaled to be 1 for a straight move of `length` from rest to rest.
   /// With `free_end`, the last position moves too, and some cost must hold it.
-  Solver(SolverKind kind, const GpTrajectory& shape, double length, std::vector<Cost*> costs, bool free_end = false);
+  Solver(SolverKind kind, const GpTrajectory& shape, double length, std::vector<Cost*> costs,
+         bool free_end = false);
 
   /// The negative log posterior and its derivatives, but for the prior's curvature.
   void linearize(const GpTrajectory& trajectory, Linearization& sum) const;

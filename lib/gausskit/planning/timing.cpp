@@ -69,7 +69,8 @@ PieceRows piece_rows(const SplinePath& path, const TimingRequest& request, Index
         sharpest = std::max(sharpest, std::abs(ahead + behind) * by_acceleration(j));
       }
     }
-    rows.caps(piece) = std::min(1 / std::max(sharpest, fastest * fastest), std::pow(request.most_rate.value_or(HUGE_VAL), 2));
+    rows.caps(piece) = std::min(1 / std::max(sharpest, fastest * fastest),
+                                std::pow(request.most_rate.value_or(HUGE_VAL), 2));
   }
   return rows;
 }
@@ -123,7 +124,8 @@ std::optional<Timing> time_path(const SplinePath& path, const TimingRequest& req
   const double first = request.first_rate ? *request.first_rate * *request.first_rate : 0;
   const double allowance = 1 + 4e-9;  // A start may be exactly at a limit.
   if (shortest != nullptr) *shortest = uniform(steady).duration;
-  if (request.duration && (request.uniform || !request.most_rate)) { const double wanted = std::pow(static_cast<double>(segments) / *request.duration, 2);
+  if (request.duration && (request.uniform || !request.most_rate)) {
+    const double wanted = std::pow(static_cast<double>(segments) / *request.duration, 2);
     if (wanted <= steady * allowance && (!request.first_rate || std::abs(first / wanted - 1) < 1e-9))
       return exact(uniform(wanted));
     if (request.uniform) return std::nullopt;
@@ -166,7 +168,8 @@ double TimedPath::at(double time, Matrix& state) const {
   double rate = piece.rate + push * elapsed;
   if (rate < 1e-9 * piece.rate) rate = 0;  // Where it stops, but for rounding.
   const auto end = static_cast<double>(path.segments());
-  const double s = time >= timing.duration ? end : std::min(piece.s + elapsed * (rate - 0.5 * push * elapsed), end);
+  const double s =
+      time >= timing.duration ? end : std::min(piece.s + elapsed * (rate - 0.5 * push * elapsed), end);
   path.expand(s, state);
   state.col(2) = 2 * rate * rate * state.col(2) + push * state.col(1);
   state.col(1) *= rate;

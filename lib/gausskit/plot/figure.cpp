@@ -85,17 +85,26 @@ std::string axis_script(const Panel& panel, Index which) {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (const Layer& layer : panel.layers) {
-    for (const double value : layer.data.col(which)) std::tie(low, high) = std::pair(std::fmin(low, value), std::fmax(high, value));
+    for (const double value : layer.data.col(which))
+      std::tie(low, high) = std::pair(std::fmin(low, value), std::fmax(high, value));
   }
   const double days = high - low;
-  const char* const format = !axis.dates ? "%.12g" : days > 3000 ? "%Y" : days > 300 ? "%Y-%m" : days > 8 ? "%Y-%m-%d" : days > 0.01 ? "%m-%d %H:%M" : days > 1e-4 ? "%H:%M:%S" : "%M:%.3S";
+  const char* const format = !axis.dates   ? "%.12g"
+                             : days > 3000 ? "%Y"
+                             : days > 300  ? "%Y-%m"
+                             : days > 8    ? "%Y-%m-%d"
+                             : days > 0.01 ? "%m-%d %H:%M"
+                             : days > 1e-4 ? "%H:%M:%S"
+                                           : "%M:%.3S";
   Names ticks;
-  for (const std::string& level : axis.levels) ticks.push_back(fmt::format("{} {}", literal(level), ticks.size()));
+  for (const std::string& level : axis.levels)
+    ticks.push_back(fmt::format("{} {}", literal(level), ticks.size()));
   const bool slanted = which == 0 && (axis.dates || ticks.size() > 3);
-  std::string script = fmt::format("set {0}label {1}\nset {0}tics {2} {3}\nset format {0} '{4}' {5}\n", name, literal(axis.label),
-                                   slanted ? "rotate by 30 right" : "norotate autojustify",
-                                   ticks.empty() ? "autofreq" : fmt::format("({})", fmt::join(ticks, ", ")), format,
-                                   axis.dates ? "timedate" : "numeric");
+  std::string script =
+      fmt::format("set {0}label {1}\nset {0}tics {2} {3}\nset format {0} '{4}' {5}\n", name,
+                  literal(axis.label), slanted ? "rotate by 30 right" : "norotate autojustify",
+                  ticks.empty() ? "autofreq" : fmt::format("({})", fmt::join(ticks, ", ")), format,
+                  axis.dates ? "timedate" : "numeric");
   if (which == 0) script += slanted ? "set lmargin 12\n" : "set lmargin -1\n";
   return ticks.empty() ? script : script + fmt::format("set {}range [{}:{}]\n", name, low - 0.5, high + 0.5);
 }

@@ -38,7 +38,8 @@ Layer soup_layer(const Obstacle& obstacle, const Plane& plane) {
   const auto placed = [&](Index i) { return (obstacle.pose * all.col(i).cast<double>())(plane).eval(); };
   const bool triangles = obstacle.soup->has_triangles();
   const Indices shown = thinned(all.cols() / (triangles ? 3 : 1), 4000);
-  Layer layer{triangles ? Mark::Thin : Mark::Points, Matrix::Constant(std::ssize(shown) * (triangles ? 5 : 1), 2, NAN), kGrey};
+  Layer layer{triangles ? Mark::Thin : Mark::Points,
+              Matrix::Constant(std::ssize(shown) * (triangles ? 5 : 1), 2, NAN), kGrey};
   for (Index i = 0; i < std::ssize(shown); ++i) {
     for (Index k = 0; triangles && k < 4; ++k) layer.data.row(5 * i + k) = placed(3 * shown[i] + k % 3);
     if (!triangles) layer.data.row(i) = placed(shown[i]);
@@ -49,7 +50,9 @@ Layer soup_layer(const Obstacle& obstacle, const Plane& plane) {
 /// Per configuration, the centre of every node of the chain, and then the tool or else the furthest part.
 std::vector<Matrix> place_nodes(const Problem& problem, const Matrix& configurations) {
   const Chain& chain = problem.chain();
-  const Chain::Mount* tool = problem.path ? &problem.path->tool : problem.goal_pose ? &problem.goal_pose->tool : nullptr;
+  const Chain::Mount* tool = problem.path        ? &problem.path->tool
+                             : problem.goal_pose ? &problem.goal_pose->tool
+                                                 : nullptr;
   const Workspace empty(chain, {}, configurations.rowwise().minCoeff(), configurations.rowwise().maxCoeff(),
                         0);
   Collider collider(empty);
@@ -57,9 +60,10 @@ std::vector<Matrix> place_nodes(const Problem& problem, const Matrix& configurat
   for (Index i = 0; i < configurations.cols(); ++i) {
     collider.set_all(configurations.col(i));
     Matrix& centres = all.emplace_back(3, chain.nodes.size() + 1);
-    centres.rightCols(1) = first_lane(tool != nullptr ? collider.frame(tool->body()).apply(tool->pose.translation().cast<float>()) : collider.centre(chain.parts[0].root));
-    for (Index n = 0; n + 1 < centres.cols(); ++n)
-      centres.col(n) = first_lane(collider.centre(n));
+    centres.rightCols(1) = first_lane(
+        tool != nullptr ? collider.frame(tool->body()).apply(tool->pose.translation().cast<float>())
+                        : collider.centre(chain.parts[0].root));
+    for (Index n = 0; n + 1 < centres.cols(); ++n) centres.col(n) = first_lane(collider.centre(n));
   }
   return all;
 }
@@ -71,7 +75,9 @@ Panel scene_panel(const Problem& problem, const std::vector<Matrix>& centres, co
   Indices spheres;
   for (const Chain::Part& part : chain.parts) {
     Indices own = first_indices(std::ssize(chain.nodes));
-    std::erase_if(own, [&](Index n) { return chain.nodes[n].children > 0 || chain.nodes[n].part != chain.nodes[part.root].part; });
+    std::erase_if(own, [&](Index n) {
+      return chain.nodes[n].children > 0 || chain.nodes[n].part != chain.nodes[part.root].part;
+    });
     std::ranges::stable_sort(own, std::greater(), [&](Index n) { return chain.nodes[n].radius; });
     spheres.insert(spheres.end(), own.begin(), own.begin() + std::min<Index>(std::ssize(own), 30));
   }
@@ -104,7 +110,9 @@ Panel scene_panel(const Problem& problem, const std::vector<Matrix>& centres, co
       count, 2, [&](Index i, Index c) { return centres[i](plane[c], centres[i].cols() - 1); });
   if (const auto& path = problem.path) {
     const Indices shown = thinned(path->times.size(), 1000);
-    const Matrix wanted = Matrix::NullaryExpr(std::ssize(shown), 2, [&](Index i, Index c) { return (*path->poses[shown[i]].aim.position)(plane[c]); });
+    const Matrix wanted = Matrix::NullaryExpr(std::ssize(shown), 2, [&](Index i, Index c) {
+      return (*path->poses[shown[i]].aim.position)(plane[c]);
+    });
     panel.layers.push_back({Mark::Line, wanted, 4, plane[1] == 1 ? "path" : ""});
   }
   if (count > 2) panel.layers.push_back({Mark::Line, tip, 0});

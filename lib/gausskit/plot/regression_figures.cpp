@@ -24,12 +24,14 @@ Layer points_layer(const Vector& x, const Vector& y, Index colour, const std::st
 Axis axis_of(const Column& column) {
   Axis axis(column.name);
   axis.dates = column.kind == ColumnKind::Date;
-  axis.levels.assign(column.levels.begin(), column.levels.begin() + std::min(std::ssize(column.levels), kMostLevels));
+  axis.levels.assign(column.levels.begin(),
+                     column.levels.begin() + std::min(std::ssize(column.levels), kMostLevels));
   return axis;
 }
 
 std::string outcome_of(const Column& target) {
-  return target.is_category() ? fmt::format("probability that {} is {}", target.name, target.levels[1]) : target.name;
+  return target.is_category() ? fmt::format("probability that {} is {}", target.name, target.levels[1])
+                              : target.name;
 }
 
 Layer bars_layer(const Vector& places, const Matrix& band) {
@@ -65,9 +67,12 @@ class ModelPainter {
       through(category) = *code;
       const std::string name = *code < 0 ? "a new level" : levels[static_cast<size_t>(*code)];
       for (Layer layer : curve_through(through, column, 300).layers)
-        panel.layers.push_back({layer.mark, std::move(layer.data), colour, layer.mark == Mark::Line ? name : ""});
+        panel.layers.push_back(
+            {layer.mark, std::move(layer.data), colour, layer.mark == Mark::Line ? name : ""});
       const auto own = data_.inputs.col(category).array() == through(category);
-      if (data_.columns.size() == 2) panel.layers.push_back(points_layer(own.select(data_.inputs.col(column), NAN), data_.targets, colour));
+      if (data_.columns.size() == 2)
+        panel.layers.push_back(
+            points_layer(own.select(data_.inputs.col(column), NAN), data_.targets, colour));
       ++colour;
     }
     return panel;
@@ -80,7 +85,8 @@ class ModelPainter {
     const Vector order = Vector::LinSpaced(std::ssize(shown), 1, static_cast<double>(shown.size()));
     return {"predictions and intervals",
             "query rows, in order",
-            outcome_of(data_.target), {bars_layer(order, band), points_layer(order, prediction.mean(), 0)}};
+            outcome_of(data_.target),
+            {bars_layer(order, band), points_layer(order, prediction.mean(), 0)}};
   }
 
   Figure maps(Index across, Index up) const {
@@ -91,10 +97,13 @@ class ModelPainter {
     const Prediction prediction = predictor_.predict(inputs);
     const auto map = [&](const std::string& title, const Vector& values) {
       return Panel{title,
-                   axis_of(data_.columns[across]), axis_of(data_.columns[up]),
+                   axis_of(data_.columns[across]),
+                   axis_of(data_.columns[up]),
                    {{Mark::Image, columns_of({inputs.col(across), inputs.col(up), values})}}};
     };
-    Figure figure = {map((data_.target.is_category() ? "" : "mean of ") + outcome_of(data_.target), prediction.mean()), map("latent sd of " + outcome_of(data_.target), prediction.latent_sd())};
+    Figure figure = {
+        map((data_.target.is_category() ? "" : "mean of ") + outcome_of(data_.target), prediction.mean()),
+        map("latent sd of " + outcome_of(data_.target), prediction.latent_sd())};
     if (data_.columns.size() == 2 && data_.size() <= kMostPoints) {
       const auto inside =
           (data_.inputs.rowwise() - scales_.low.transpose()).rowwise().minCoeff().array() >= 0 &&
@@ -110,13 +119,16 @@ class ModelPainter {
   Panel curve_through(const Eigen::RowVectorXd& point, Index column, Index count) const {
     Panel panel{"", axis_of(data_.columns[column]), outcome_of(data_.target)};
     const Index levels = std::ssize(panel.x.levels);
-    const Vector places = levels > 0 ? Vector::LinSpaced(levels, 0, static_cast<double>(levels - 1)) : along(column, count);
+    const Vector places =
+        levels > 0 ? Vector::LinSpaced(levels, 0, static_cast<double>(levels - 1)) : along(column, count);
     Matrix inputs = point.replicate(places.size(), 1);
     inputs.col(column) = places;
     const Prediction prediction = predictor_.predict(inputs);
     const Matrix band = prediction.interval(level_);
-    panel.layers = {levels > 0 ? bars_layer(places, band) : Layer{Mark::Band, columns_of({places, band.col(0), band.col(1)})},
-                    {levels > 0 ? Mark::Points : Mark::Line, columns_of({places, prediction.mean()}), 0, "mean"}};
+    panel.layers = {
+        levels > 0 ? bars_layer(places, band)
+                   : Layer{Mark::Band, columns_of({places, band.col(0), band.col(1)})},
+        {levels > 0 ? Mark::Points : Mark::Line, columns_of({places, prediction.mean()}), 0, "mean"}};
     panel.layers[0].label = fmt::format("{:.4g}% interval", 100 * level_);
     return panel;
   }
@@ -164,23 +176,27 @@ Figure model_figure(const Model& model, const PredictedRows& rows, const std::st
   const auto is_category = [&](Index i) { return data.columns[varying[i]].is_category(); };
   if (varying.size() == 2 && !is_category(0) && !is_category(1)) return painter.maps(varying[0], varying[1]);
   if (varying.size() == 2 && is_category(0) != is_category(1))
-    return {painter.curves_by_level(varying[is_category(0) ? 1 : 0], varying[is_category(0) ? 0 : 1], region)};
+    return {
+        painter.curves_by_level(varying[is_category(0) ? 1 : 0], varying[is_category(0) ? 0 : 1], region)};
   if (varying.size() < 2) {
     const Index column = varying.empty() ? 0 : varying[0];
     Panel panel = painter.curve(column, 1000);
     const bool are_training_rows = rows.actual.size() == data.size() && rows.actual == data.targets;
     if (one_input || are_training_rows)
       panel.layers.push_back(points_layer(data.inputs.col(column), data.targets, kGrey, "data"));
-    const auto has_place = rows.inputs.col(column).array() >= (data.columns[column].is_category() ? 0 : -HUGE_VAL);
+    const auto has_place =
+        rows.inputs.col(column).array() >= (data.columns[column].is_category() ? 0 : -HUGE_VAL);
     if (!are_training_rows)
-      panel.layers.push_back(points_layer(has_place.select(rows.inputs.col(column), NAN), rows.actual, 1, "query"));
+      panel.layers.push_back(
+          points_layer(has_place.select(rows.inputs.col(column), NAN), rows.actual, 1, "query"));
     return {panel};
   }
   Figure figure;
   if (Layer points = points_layer(rows.predicted, rows.actual, 0); points.data.rows() > 0) {
     const Vector ends = Eigen::Vector2d(points.data.minCoeff(), points.data.maxCoeff());
     figure.push_back({comparison,
-                      "predicted " + outcome_of(data.target), "actual " + data.target.name,
+                      "predicted " + outcome_of(data.target),
+                      "actual " + data.target.name,
                       {{Mark::Thin, columns_of({ends, ends}), kGrey}, points}});
   }
   if (figure.empty()) figure.push_back(painter.by_row(rows.inputs));
@@ -207,7 +223,8 @@ Figure sample_figure(const Columns& columns, const Matrix& inputs, const Matrix&
     Figure figure;
     for (Index j = 0; j < std::min<Index>(draws.cols(), 4); ++j) {
       figure.push_back({fmt::format("sample_{}", j + 1),
-                        axis_of(columns[varying[0]]), axis_of(columns[varying[1]]),
+                        axis_of(columns[varying[0]]),
+                        axis_of(columns[varying[1]]),
                         {{Mark::Coloured, columns_of({inputs(shown, varying[0]), inputs(shown, varying[1]),
                                                       draws(shown, j)})}}});
     }

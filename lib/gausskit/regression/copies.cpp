@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "gausskit/base/statistics.hpp"
 #include "gausskit/base/error.hpp"
+#include "gausskit/base/statistics.hpp"
 
 namespace gausskit {
 namespace {

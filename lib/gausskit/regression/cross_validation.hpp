@@ -27,6 +27,7 @@ struct HeldOut {
 };
 
 /// Predicts each fold from a model fitted, hyperparameters and all, to the others.
-HeldOut cross_validate(const Dataset& data, const Folds& folds, FitOptions options, const Monitor& monitor = {});
+HeldOut cross_validate(const Dataset& data, const Folds& folds, FitOptions options,
+                       const Monitor& monitor = {});
 
 }  // namespace gausskit

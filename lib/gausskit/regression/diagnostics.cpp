@@ -23,7 +23,8 @@ bool has_two_values(const Vector& targets) {
   return low < high && (targets.array() == low || targets.array() == high).all();
 }
 
-Screening screen_rows(const Observations& data, const Hyperparameters& hyperparameters, Likelihood& likelihood) {
+Screening screen_rows(const Observations& data, const Hyperparameters& hyperparameters,
+                      Likelihood& likelihood) {
   const Marginals first = likelihood.held_out_cheaply();
   if (data.size() < 8 || has_two_values(data.targets)) return {{}, first};
   Marginals held_out = first;
@@ -55,10 +56,12 @@ Screening screen_rows(const Observations& data, const Hyperparameters& hyperpara
   if (rows.empty() || std::ssize(rows) > std::max<Index>(3, data.size() / 25)) return {{}, first};
   const Vector residuals = data.targets - held_out.mean;
   const Vector z = residuals.cwiseQuotient(sds);
-  return {rows, held_out, 2 * z(rows).squaredNorm() > z.squaredNorm() && std::abs(residuals(rows[0])) > 16 * least};
+  return {rows, held_out,
+          2 * z(rows).squaredNorm() > z.squaredNorm() && std::abs(residuals(rows[0])) > 16 * least};
 }
 
-std::vector<Slip> describe_slips(const Model& model, const Conditioning& conditioning, const Screening& screening) {
+std::vector<Slip> describe_slips(const Model& model, const Conditioning& conditioning,
+                                 const Screening& screening) {
   const Observations& data = conditioning.observations;
   const auto& [rows, held_out, gross] = screening;
   const Vector expected = held_out.mean(rows) + conditioning.mean.known(data.inputs(rows, Eigen::all));
@@ -93,7 +96,8 @@ Indices telltale_inputs(const Dataset& data) {
     }
     const double allowed = (0.002 + 6 / (steps * steps)) * variance;  // Ranks themselves step by 1 / n.
     // Two classes need one step between them.
-    if (2 * steps >= static_cast<double>(values.size()) && 0.5 * (sum - largest) < allowed * steps) telltale.push_back(c);
+    if (2 * steps >= static_cast<double>(values.size()) && 0.5 * (sum - largest) < allowed * steps)
+      telltale.push_back(c);
   }
   return telltale;
 }
@@ -102,19 +106,25 @@ Vector input_importance(const Model& model) {
   const Dataset& data = model.data;
   std::optional<Model> lighter;
   if (model.method->name() == "vecchia") {
-    lighter = {.data = data.subset(Random(0).choose(data.size(), 20'000)), .mean = model.mean, .link = model.link,
-               .method = vecchia_method(5), .hyperparameters = model.hyperparameters,
-               .noise_shape = model.noise_shape, .solution = model.solution};
+    lighter = {.data = data.subset(Random(0).choose(data.size(), 20'000)),
+               .mean = model.mean,
+               .link = model.link,
+               .method = vecchia_method(5),
+               .hyperparameters = model.hyperparameters,
+               .noise_shape = model.noise_shape,
+               .solution = model.solution};
   }
   const Predictor predictor(lighter ? *lighter : model, false);
-  const Matrix inputs = data.inputs(Random(0).choose(data.size(), data.columns.size() > 12 ? kBatch : 2 * kBatch), Eigen::all);
+  const Matrix inputs =
+      data.inputs(Random(0).choose(data.size(), data.columns.size() > 12 ? kBatch : 2 * kBatch), Eigen::all);
   const Vector base = predictor.predict(inputs).centre;
   const double variance = (base.array() - base.mean()).square().mean();
   Vector shares = Vector::Zero(inputs.cols());
   for (Index c = 0; c < inputs.cols() && variance > 0; ++c) {
     Matrix shuffled = inputs;
     shuffled.col(c) = inputs(Random(1).permutation(inputs.rows()), c);
-    shares(c) = std::min(1.0, 0.5 * (predictor.predict(shuffled).centre - base).array().square().mean() / variance);
+    shares(c) =
+        std::min(1.0, 0.5 * (predictor.predict(shuffled).centre - base).array().square().mean() / variance);
   }
   return shares;
 }

@@ -21,10 +21,12 @@ struct Screening {
 };
 
 /// The likelihood must stand at the hyperparameters, and is left so.
-Screening screen_rows(const Observations& data, const Hyperparameters& hyperparameters, Likelihood& likelihood);
+Screening screen_rows(const Observations& data, const Hyperparameters& hyperparameters,
+                      Likelihood& likelihood);
 
 /// In the user's terms.
-std::vector<Slip> describe_slips(const Model& model, const Conditioning& conditioning, const Screening& screening);
+std::vector<Slip> describe_slips(const Model& model, const Conditioning& conditioning,
+                                 const Screening& screening);
 
 /// Whether the targets are two values, as a class written as 0 and 1 is.
 bool has_two_values(const Vector& targets);

@@ -11,7 +11,6 @@
 #include "gausskit/regression/learning/kernel_search.hpp"
 #include "gausskit/regression/learning/noise_learning.hpp"
 #include "gausskit/regression/method_choice.hpp"
-
 #include "gausskit/regression/solving.hpp"
 
 namespace gausskit {
@@ -26,7 +25,8 @@ void warn_of_degenerate_data(const Dataset& data, const Monitor& monitor) {
     return;
   }
   if (data.targets.minCoeff() == data.targets.maxCoeff()) {
-    monitor.warn(fmt::format("the target {} is {} in every row", quote(data.target.name), data.target.show(data.targets(0))));
+    monitor.warn(fmt::format("the target {} is {} in every row", quote(data.target.name),
+                             data.target.show(data.targets(0))));
   }
   const ColumnScales scales(data.inputs);
   for (Index c = 0; c < data.inputs.cols(); ++c) {
@@ -93,7 +93,8 @@ class Fitter {
       throw Error("--mean {} has {} coefficients and there are only {} distinct rows; use --mean constant",
                   options_.mean, coefficients, distinct);
     }
-    if (options_.leave_one_out && distinct < 2) throw Error("cross-validation needs at least two distinct rows");
+    if (options_.leave_one_out && distinct < 2)
+      throw Error("cross-validation needs at least two distinct rows");
     if (options_.noise_sd == 0) return;
     // A few copies mislead only the learning. Many would also shrink the intervals.
     if (10 * (n - distinct) > n) {
@@ -111,7 +112,8 @@ class Fitter {
     const Observations& data = learning_.observations;
     const Columns& columns = model_.data.columns;
     std::optional<KernelExpression> kernel = options_.kernel;
-    if (options_.searches) kernel = search_kernel(data, columns, model_.link == TargetLink::Probit, options_, monitor_);
+    if (options_.searches)
+      kernel = search_kernel(data, columns, model_.link == TargetLink::Probit, options_, monitor_);
     const ColumnScales scales(data.inputs);
     begin_with_method(result_, options_.method, data,
                       Kernel(kernel.value_or(default_term("matern52", columns)), columns, &scales));
@@ -123,7 +125,8 @@ class Fitter {
       switch_to_inducing_points(result_, data, model_.hyperparameters);
       return std::nullopt;
     }
-    Candidate best = kernel ? learner.explore(*kernel) : choose_matern(learner, model_.link == TargetLink::Probit);
+    Candidate best =
+        kernel ? learner.explore(*kernel) : choose_matern(learner, model_.link == TargetLink::Probit);
     if (options_.searches && data.size() > kMostSearchedRows) best = add_detail(learner, best);
     best = learner.finish(best);
     const bool switches = switch_to_inducing_points(result_, data, best.hyperparameters());
@@ -143,7 +146,8 @@ class Fitter {
     std::erase(sound, -1);
     Marginals held_out = screening_->held_out;
     const auto next_shape = [&](bool needs_evidence) {
-      return learn_noise_shape(data, sound, model_.data.columns, held_out, model_.hyperparameters, needs_evidence);
+      return learn_noise_shape(data, sound, model_.data.columns, held_out, model_.hyperparameters,
+                               needs_evidence);
     };
     std::optional<NoiseShape> first = next_shape(options_.noise == NoiseChoice::Auto);
     if (!first) return best;
@@ -152,9 +156,11 @@ class Fitter {
     screening_.reset();
     Candidate weighed = weigh_rows(*first, best, true);
     held_out = likelihood_->held_out_cheaply();
-    const NoiseUse use = options_.noise == NoiseChoice::Varying
-                             ? NoiseUse::Everywhere
-                             : best_use_of_shape(data.targets, before, even.noise_sd * even.noise_sd * (data.noise_shape.array() - 1), held_out);
+    const NoiseUse use =
+        options_.noise == NoiseChoice::Varying
+            ? NoiseUse::Everywhere
+            : best_use_of_shape(data.targets, before,
+                                even.noise_sd * even.noise_sd * (data.noise_shape.array() - 1), held_out);
     if (use != NoiseUse::Everywhere) {
       model_.noise_shape->weighs_rows = false;
       if (use == NoiseUse::Nowhere) model_.noise_shape.reset();
@@ -175,7 +181,8 @@ class Fitter {
     data.noise_shape = model_.noise_shape_at(data.inputs, {}, {});
     if (with_copies_) learning_.observations.noise_shape = data.noise_shape(learning_.rows);
     const bool chooses = afresh && !options_.kernel && !options_.searches && model_.method == first_method_;
-    best = chooses ? learner_->finish(choose_matern(*learner_, false)) : learner_->refine(best, *model_.method);
+    best =
+        chooses ? learner_->finish(choose_matern(*learner_, false)) : learner_->refine(best, *model_.method);
     likelihood_->replace_targets(data.targets, data.noise_shape);
     stand_at(best);
     return best;
@@ -193,7 +200,8 @@ class Fitter {
     model_.hyperparameters = best.space.at(with_variances_scaled(best, factor));
     auto ready = learner_->release_likelihood(best);
     // A classifier's sites remember the way that led there.
-    if (ready && factor == 1 && !with_copies_ && model_.hyperparameters.jitter_sd == 0 && model_.link != TargetLink::Probit) {
+    if (ready && factor == 1 && !with_copies_ && model_.hyperparameters.jitter_sd == 0 &&
+        model_.link != TargetLink::Probit) {
       likelihood_ = std::move(ready);
       return;
     }
@@ -212,7 +220,8 @@ class Fitter {
   void settle(const Candidate& best) {
     result_.evaluations += learner_->evaluations();
     result_.converged = best.ascent.converged;
-    if (!result_.converged) monitor_.warn("the hyperparameters did not converge; try --restarts or a simpler kernel");
+    if (!result_.converged)
+      monitor_.warn("the hyperparameters did not converge; try --restarts or a simpler kernel");
     if (learner_->scales().flat) return;
     for (const std::string& warning : best.space.bound_warnings(best.ascent.point, model_.data.columns))
       monitor_.warn(warning);
@@ -253,7 +262,8 @@ void check_fit(const Dataset& data, const FitOptions& options) {
   if (!find_name({"constant", "zero"}, options.mean))
     throw UsageError("a classifier takes --mean constant or zero; for a trend, add linear to --kernel");
   if (options.noise_sd || !data.noise_column.empty() || options.noise == NoiseChoice::Varying)
-    throw UsageError("{} holds classes, which have no noise sd; leave the noise options out", quote(data.target.name));
+    throw UsageError("{} holds classes, which have no noise sd; leave the noise options out",
+                     quote(data.target.name));
 }
 
 Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
@@ -280,7 +290,8 @@ Fit refit(const Model& model, Dataset data, const FitOptions& options, const Mon
   const Conditioning conditioning(result.model);
   const Observations& rows = conditioning.observations;
   const bool keeps_method = !options.method && model.method_is_fixed;
-  begin_with_method(result, keeps_method ? make_method(model.method->name(), model.method->size()) : options.method,
+  begin_with_method(result,
+                    keeps_method ? make_method(model.method->name(), model.method->size()) : options.method,
                     rows, model.hyperparameters.kernel);
   switch_to_inducing_points(result, rows, model.hyperparameters);
   const auto likelihood = result.model.method->likelihood(rows, rows.size(), options.seed);

@@ -18,15 +18,18 @@ Index polynomial_degree(const std::string& text) { return find_name(kMeanKeyword
 
 }  // namespace
 
-Mean::Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average, bool of_logarithm)
+Mean::Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average,
+           bool of_logarithm)
     : text_(text),
       names_(names_of(columns)),
       degree_(polynomial_degree(text)),
-      of_logarithm_(of_logarithm), centre_(scales.mean),
+      of_logarithm_(of_logarithm),
+      centre_(scales.mean),
       scale_(scales.sd) {
   if (degree_ < 0) {
- translate_function(columns);
- return; }
+    translate_function(columns);
+    return;
+  }
   level_ = target_average;
   for (Index c = 0; degree_ > 0 && c < std::ssize(columns); ++c) {
     if (!scales.is_constant(c) && !columns[c].is_category()) used_.push_back(c);
@@ -39,8 +42,8 @@ Mean::Mean(const std::string& text, const Columns& columns)
     throw UsageError(
         "--mean {} is estimated from data; a prior takes zero, a number or a function such as '0.25*x^2'",
         text);
- }
- translate_function(columns);
+  }
+  translate_function(columns);
 }
 
 void Mean::translate_function(const Columns& columns) {
@@ -117,6 +120,7 @@ std::string Mean::to_string(const Vector& coefficients) const {
         fmt::format(" {} {}*({} {} {}){}", factor < 0 ? '-' : '+', std::abs(factor), column_syntax(names_[c]),
                     centre_(c) < 0 ? '+' : '-', std::abs(centre_(c)), squared ? "^2" : "");
   }
- return of_logarithm_ ? "exp(" + text + ")" : text; }
+  return of_logarithm_ ? "exp(" + text + ")" : text;
+}
 
 }  // namespace gausskit

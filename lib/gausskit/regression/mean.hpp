@@ -10,7 +10,8 @@ class Mean {
   /// `text` is zero, constant, linear, quadratic, or a function of the columns.
   /// The basis is centred and scaled on the given rows. If `of_logarithm`, m is the mean of the target's
   /// logarithm, while a function is still written in the target's units.
-  Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average, bool of_logarithm);
+  Mean(const std::string& text, const Columns& columns, const ColumnScales& scales, double target_average,
+       bool of_logarithm);
   /// For a prior, which has no rows to estimate from.
   Mean(const std::string& text, const Columns& columns);
 

@@ -28,7 +28,8 @@ MethodChoice choose_method(const Observations& data, const Kernel& kernel, bool 
   if (data.inputs.cols() == 1 && has_exact_modes(kernel) && is_sum_of_terms(kernel.root())) {
     return {state_space_method(), "one input and Matérn terms, for which it is exact"};
   }
-  if (classifies) return {sparse_method(std::nullopt), fmt::format("classes in more than {} rows", kMostLearningRows)};
+  if (classifies)
+    return {sparse_method(std::nullopt), fmt::format("classes in more than {} rows", kMostLearningRows)};
   if (data.size() <= kMostExactRows) {
     return {exact_method(kMostLearningRows), fmt::format("at most {} rows; hyperparameters from {} of them",
                                                          kMostExactRows, kMostLearningRows)};

@@ -29,8 +29,8 @@ Dataset Dataset::subset(const Indices& rows) const {
 }
 
 Dataset Dataset::followed_by(const Dataset& more) const {
-  Dataset all{more.columns, stacked(inputs, more.inputs), target, stacked(targets, more.targets),
-              lines,        noise_column, stacked(noise_sds, more.noise_sds)};
+  Dataset all{more.columns, stacked(inputs, more.inputs),      target, stacked(targets, more.targets), lines,
+              noise_column, stacked(noise_sds, more.noise_sds)};
   all.lines.insert(all.lines.end(), more.lines.begin(), more.lines.end());
   return all;
 }
@@ -46,8 +46,10 @@ Vector Model::noise_shape_at(const Matrix& inputs, const Vector& values, const V
 Mean mean_of(const Model& model) {
   const Vector targets = linked_targets(model);
   // Centred on the first row, the average of equal targets is exactly their value.
-  const double average = model.link == TargetLink::Probit ? 0 : targets(0) + (targets.array() - targets(0)).mean();
-  return {model.mean, model.data.columns, ColumnScales(model.data.inputs), average, model.link == TargetLink::Log};
+  const double average =
+      model.link == TargetLink::Probit ? 0 : targets(0) + (targets.array() - targets(0)).mean();
+  return {model.mean, model.data.columns, ColumnScales(model.data.inputs), average,
+          model.link == TargetLink::Log};
 }
 
 Conditioning::Conditioning(const Model& model)
@@ -57,10 +59,11 @@ Conditioning::Conditioning(const Model& model)
   observations.inputs = data.inputs(rows, Eigen::all);
   observations.basis = mean.basis(observations.inputs);
   observations.targets = linked_targets(model)(rows) - mean.known(observations.inputs);
-  observations.noise_shape = model.noise_shape_at(observations.inputs, data.targets(rows),
-                                                  data.noise_column.empty() ? Vector() : data.noise_sds(rows));
+  observations.noise_shape = model.noise_shape_at(
+      observations.inputs, data.targets(rows), data.noise_column.empty() ? Vector() : data.noise_sds(rows));
   if (model.noise_shape && !model.noise_shape->weighs_rows) observations.noise_shape.setOnes();
-  if (model.solution.sites.size() > 0) observations = with_sites(std::move(observations), model.solution.sites);
+  if (model.solution.sites.size() > 0)
+    observations = with_sites(std::move(observations), model.solution.sites);
 }
 
 }  // namespace gausskit

@@ -58,15 +58,18 @@ double likeness(const Dataset& known, const Dataset& file, Index row, const Vect
 }
 
 /// Where the file begins like the model's rows, but with the last of them corrected, or all of them rounded.
-std::optional<Index> rewritten_row(const Dataset& known, const Dataset& file, const std::vector<bool>& matched, const std::vector<bool>& old_matched) {
+std::optional<Index> rewritten_row(const Dataset& known, const Dataset& file,
+                                   const std::vector<bool>& matched, const std::vector<bool>& old_matched) {
   const Index common = std::min(known.size(), file.size());
   const Index row = std::find(matched.begin(), matched.begin() + common, false) - matched.begin();
   if (row == common || old_matched[row]) return std::nullopt;
   Vector sds(known.inputs.cols() + 1);
   sds << ColumnScales(known.inputs).sd, ColumnScales(known.targets).sd;
   Index rounded = 0;
-  for (Index i = 0; i < common; ++i) rounded += !matched[i] && likeness(known, file, i, sds, 0.003) == 1 ? 1 : 0;
-  const bool corrected = 2 * row >= known.size() && likeness(known, file, row, sds, 0) >= 1 - 1.01 / static_cast<double>(sds.size());
+  for (Index i = 0; i < common; ++i)
+    rounded += !matched[i] && likeness(known, file, i, sds, 0.003) == 1 ? 1 : 0;
+  const bool corrected = 2 * row >= known.size() &&
+                         likeness(known, file, row, sds, 0) >= 1 - 1.01 / static_cast<double>(sds.size());
   return corrected || (common >= 10 && 2 * rounded > common) ? std::optional(row) : std::nullopt;
 }
 
@@ -98,14 +101,17 @@ Indices new_rows(const std::vector<Model>& models, const std::vector<Dataset>& f
     if (run >= std::min<Index>(old_count, 12)) return {rows.begin() + run, rows.end()};
     if (10 * matches < 9 * old_count) return rows;
     throw Error(
-        "the file holds nearly all of the model's rows in another order, and rows like these repeat by chance, "
+        "the file holds nearly all of the model's rows in another order, and rows like these repeat by "
+        "chance, "
         "so it is unclear which are new; keep the earlier rows first, or fit afresh");
   }
   std::optional<Index> changed = first_gap(old_matched) ? first_gap(matched) : std::nullopt;
   if (matches > 0 && !matched[0] && !old_matched[0] && old_matched.back()) changed = 0;
   if (!changed) changed = rewritten_row(models[0].data, file[0], matched, old_matched);
   if (changed) {
-    throw Error("the file holds the model's rows, but line {} has changed; --update only adds rows, so fit afresh", file[0].lines[*changed]);
+    throw Error(
+        "the file holds the model's rows, but line {} has changed; --update only adds rows, so fit afresh",
+        file[0].lines[*changed]);
   }
   std::erase_if(rows, [&](Index row) { return matched[row]; });
   return rows;

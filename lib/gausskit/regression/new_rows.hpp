@@ -1,7 +1,5 @@
 #pragma once
 
-
-
 #include "gausskit/regression/model.hpp"
 
 namespace gausskit {

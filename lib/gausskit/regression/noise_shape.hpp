@@ -6,7 +6,7 @@ namespace gausskit {
 
 /// How the noise variance depends on the inputs: exp(level + Σⱼ k(x, centreⱼ) weightⱼ) + even.
 struct NoiseShape {
-Kernel kernel;
+  Kernel kernel;
   Matrix centres;
   Vector weights;
   double level;

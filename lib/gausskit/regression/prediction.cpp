@@ -19,7 +19,8 @@ Prediction Prediction::subset(const Indices& rows) const {
 Vector Prediction::mean() const {
   if (link == TargetLink::Identity) return centre;
   return Vector::NullaryExpr(size(), [&](Index i) {
-    return link == TargetLink::Log ? std::exp(centre(i) + 0.5 * scale(i) * scale(i)) : normal_cdf(centre(i) / scale(i));
+    return link == TargetLink::Log ? std::exp(centre(i) + 0.5 * scale(i) * scale(i))
+                                   : normal_cdf(centre(i) / scale(i));
   });
 }
 

@@ -27,8 +27,9 @@ Prediction Predictor::predict(const Matrix& inputs, const Vector& noise_sds) con
   Marginals latent = posterior_->predict(points_at(inputs));
   Prediction result{model_.link, latent.mean + conditioning_.mean.known(inputs), std::move(latent.variance)};
   if (result.latent_variance.size() == 0) return result;
-  const Vector medians =
-      model_.link == TargetLink::Log ? Vector(result.centre.unaryExpr([](double f) { return std::exp(f); })) : Vector();
+  const Vector medians = model_.link == TargetLink::Log
+                             ? Vector(result.centre.unaryExpr([](double f) { return std::exp(f); }))
+                             : Vector();
   result.noise_variance =
       std::pow(model_.hyperparameters.noise_sd, 2) * model_.noise_shape_at(inputs, medians, noise_sds);
   return result;
@@ -77,9 +78,10 @@ Matrix Predictor::sample(const Matrix& inputs, Index count, bool with_noise, std
   Matrix draws = posterior_->sample(points_at(inputs), count, seed);
   draws.colwise() += conditioning_.mean.known(inputs);
   if (model_.link == TargetLink::Identity && !with_noise) return draws;
-  const Vector noise = model_.link == TargetLink::Log && noise_sds.size() > 0
-                           ? predict(inputs, noise_sds).noise_variance
-                           : std::pow(model_.hyperparameters.noise_sd, 2) * model_.noise_shape_at(inputs, {}, noise_sds);
+  const Vector noise =
+      model_.link == TargetLink::Log && noise_sds.size() > 0
+          ? predict(inputs, noise_sds).noise_variance
+          : std::pow(model_.hyperparameters.noise_sd, 2) * model_.noise_shape_at(inputs, {}, noise_sds);
   if (with_noise) add_noise(draws, noise.cwiseSqrt(), seed);
   if (model_.link == TargetLink::Log) return (draws.colwise() + (with_noise ? 0 : 0.5) * noise).array().exp();
   if (model_.link == TargetLink::Identity) return draws;

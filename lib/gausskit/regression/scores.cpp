@@ -27,14 +27,14 @@ void Scores::add(const Prediction& prediction, const Vector& actual, double leve
     const double linked = log ? std::log(actual(i)) : actual(i);
     const double miss = linked - prediction.centre(i);
     // A noiseless model has an sd of 0 at its rows, but no prediction is surer than rounding.
-    const double sd = std::max({prediction.scale(i), 1e-12 * std::abs(linked), 1e-12 * std::abs(miss), 1e-150});
+    const double sd =
+        std::max({prediction.scale(i), 1e-12 * std::abs(linked), 1e-12 * std::abs(miss), 1e-150});
     const double z = miss / sd;
     sums_(kSurprise) += 0.5 * (z * z + kLogTwoPi) + std::log(sd) + (log ? linked : 0);
     // The log-normal form is Baran and Lerch's (2015).
-    sums_(kRanked) +=
-        log ? actual(i) * (2 * normal_cdf(z) - 1) -
-                  2 * means(i) * (normal_cdf(z - sd) - normal_cdf(-sd / std::numbers::sqrt2))
-            : sd * (z * (2 * normal_cdf(z) - 1) + 2 * normal_pdf(z) - std::numbers::inv_sqrtpi);
+    sums_(kRanked) += log ? actual(i) * (2 * normal_cdf(z) - 1) -
+                                2 * means(i) * (normal_cdf(z - sd) - normal_cdf(-sd / std::numbers::sqrt2))
+                          : sd * (z * (2 * normal_cdf(z) - 1) + 2 * normal_pdf(z) - std::numbers::inv_sqrtpi);
     sums_(kCovered) += std::abs(z) <= z_level ? 1 : 0;
   }
 }

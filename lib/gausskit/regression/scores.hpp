@@ -7,7 +7,8 @@ namespace gausskit {
 /// Sums over rows, from which every score follows. Parts add up.
 class Scores {
  public:
-  /// Rows whose actual value is NaN, or has no logarithm that is needed, are left out. Coverage is of the interval at `level`.
+  /// Rows whose actual value is NaN, or has no logarithm that is needed, are left out. Coverage is of the
+  /// interval at `level`.
   void add(const Prediction& prediction, const Vector& actual, double level);
   void add(const Scores& other) { sums_ += other.sums_; }
 

@@ -49,11 +49,13 @@ void evaluate_with_least_jitter(Likelihood& likelihood, const Observations& data
   }
 }
 
-void complete(Fit& result, const Conditioning& conditioning, Likelihood& likelihood, const FitOptions& options, const Monitor& monitor, std::optional<Screening> screening) {
+void complete(Fit& result, const Conditioning& conditioning, Likelihood& likelihood,
+              const FitOptions& options, const Monitor& monitor, std::optional<Screening> screening) {
   Model& model = result.model;
   model.solution = likelihood.solution();
   // The density of y is that of log y over y.
-  if (model.link == TargetLink::Log) model.solution.log_likelihood -= model.data.targets(conditioning.rows).array().log().sum();
+  if (model.link == TargetLink::Log)
+    model.solution.log_likelihood -= model.data.targets(conditioning.rows).array().log().sum();
   if (model.hyperparameters.jitter_sd > 0 && model.data.noise_column.empty())
     warn_of_missed_rows(model, conditioning, monitor);
   if (options.leave_one_out) result.held_out = for_every_row(likelihood.leave_one_out(), model, conditioning);
@@ -63,8 +65,9 @@ void complete(Fit& result, const Conditioning& conditioning, Likelihood& likelih
   std::erase_if(result.slips, [](const Slip& slip) { return slip.line == 0; });
   if (!screening->gross || result.slips.empty()) return;
   const Slip& worst = result.slips[0];
-  monitor.warn(fmt::format("line {} has {} where about {:.5g} was expected, which spoils the fit; correct it or leave it out",
-                           worst.line, worst.value, worst.expected));
+  monitor.warn(fmt::format(
+      "line {} has {} where about {:.5g} was expected, which spoils the fit; correct it or leave it out",
+      worst.line, worst.value, worst.expected));
 }
 
 }  // namespace gausskit

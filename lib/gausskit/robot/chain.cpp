@@ -96,15 +96,19 @@ void build_tree(std::vector<Chain::Node>& nodes, Index at, std::span<Chain::Owne
 
 }  // namespace
 
-Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, double>& fixed, Index level) : joint_names(source.joint_names(planned)),
+Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, double>& fixed, Index level)
+    : joint_names(source.joint_names(planned)),
       lower(Vector::Constant(std::ssize(planned), -kUnbounded)),
       upper(-lower),
       soft_lower(lower),
       soft_upper(upper),
-      velocity(upper), acceleration(upper), bodies(1), mounts(source.links.size()) {
+      velocity(upper),
+      acceleration(upper),
+      bodies(1),
+      mounts(source.links.size()) {
   parallel_for(std::ssize(source.links), [&](Index l) {
- for (const auto& solid : source.links[l].solids) solid->spheres(level);
- });
+    for (const auto& solid : source.links[l].solids) solid->spheres(level);
+  });
   for (const Index link : planned)
     prismatic.push_back(source.links[link].joint.kind == Joint::Kind::Prismatic);
   for (Index l = 0; l < std::ssize(source.links); ++l) {
@@ -129,8 +133,9 @@ Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, 
       narrow(soft_lower(v), soft_upper(v), std::max(joint.soft_lower, joint.lower),
              std::min(joint.soft_upper, joint.upper), drive);
       velocity(v) = std::min(velocity(v), joint.velocity.value_or(kUnbounded) / std::abs(drive.multiplier));
-    acceleration(v) = std::min(acceleration(v), joint.acceleration.value_or(kUnbounded) / std::abs(drive.multiplier));
-} else if (joint.moves()) {
+      acceleration(v) =
+          std::min(acceleration(v), joint.acceleration.value_or(kUnbounded) / std::abs(drive.multiplier));
+    } else if (joint.moves()) {
       slides ? mount.pose.translate(drive.offset * joint.axis)
              : mount.pose.rotate(Eigen::AngleAxisd(drive.offset, joint.axis));
     }
@@ -152,7 +157,8 @@ Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, 
     nodes.push_back({.part = static_cast<int>(b), .body = static_cast<int>(part.body)});
     build_tree(nodes, part.root, part.spheres);
     if (std::ssize(part.spheres) > kMostUngrouped) {
-      for (int c = 0; c < nodes[part.root].children; ++c) nodes[nodes[part.root].first_child + c].is_group = true;
+      for (int c = 0; c < nodes[part.root].children; ++c)
+        nodes[nodes[part.root].first_child + c].is_group = true;
     }
     for (Index a = 0; a < b; ++a) {
       const Part& other = parts[a];

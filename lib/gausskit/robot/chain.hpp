@@ -31,7 +31,9 @@ struct Chain {
     bool is_group = false;
 
     /// Of two nodes that are near, and not both spheres of the robot.
-    bool opens_before(const Node& other) const { return other.children == 0 || (children > 0 && radius >= other.radius); }
+    bool opens_before(const Node& other) const {
+      return other.children == 0 || (children > 0 && radius >= other.radius);
+    }
   };
   /// Where a link is fixed.
   struct Mount {

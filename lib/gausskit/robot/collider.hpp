@@ -86,7 +86,9 @@ class Collider {
 
  private:
   template <class P>
-  static bool ends_at(const Chain::Node& node) { return node.children == 0 || (P::kStopsAtGroups && node.is_group); }
+  static bool ends_at(const Chain::Node& node) {
+    return node.children == 0 || (P::kStopsAtGroups && node.is_group);
+  }
 
   /// `near` is room for the shapes that this node passes on to its children.
   template <class P>
@@ -96,8 +98,8 @@ class Collider {
     const Lanes radius = reach + node.radius;
     const Shape* const all = workspace_.shapes.data();
     if (ends_at<P>(node)) {
- for (const int s : shapes) {
- const LaneMask lanes = probe.relevant(all[s].within(at, radius, P::kStopsAtGroups));
+      for (const int s : shapes) {
+        const LaneMask lanes = probe.relevant(all[s].within(at, radius, P::kStopsAtGroups));
         if (xsimd::any(lanes) && probe.at_obstacle(index, at, s, lanes)) return true;
       }
       return false;

@@ -58,7 +58,9 @@ inline LaneFrame frame_of(const Quaterniond& orientation) {
   return {broadcast(axes.col(0)), broadcast(axes.col(1)), broadcast(axes.col(2)), {0, 0, 0}};
 }
 
-inline bool is_set(const LaneMask& mask, Index lane) { return xsimd::select(mask, Lanes(1), Lanes(0)).get(lane) > 0; }
+inline bool is_set(const LaneMask& mask, Index lane) {
+  return xsimd::select(mask, Lanes(1), Lanes(0)).get(lane) > 0;
+}
 
 /// Not LaneMask{false}: in braces, xsimd expects one value for each lane.
 inline LaneMask no_lanes() { return LaneMask(false); }

@@ -29,12 +29,12 @@ struct Obstacle {
   /// Without the rounding, and flat along an endless axis.
   Eigen::AlignedBox3d local_bounds() const {
     const Eigen::AlignedBox3d box = soup ? soup->bounds().cast<double>() : Eigen::AlignedBox3d(-half, half);
-    const auto finite = [](const Vector3d& corner) -> Vector3d { return (corner.array().abs() < 0.5 * kEndless).select(corner, 0); };
+    const auto finite = [](const Vector3d& corner) -> Vector3d {
+      return (corner.array().abs() < 0.5 * kEndless).select(corner, 0);
+    };
     return {finite(box.min()), finite(box.max())};
   }
 };
-
-
 
 struct Separation {
   /// Negative inside a box or a cylinder.
@@ -52,12 +52,14 @@ class Shape {
         centre_(obstacle.pose.translation().cast<float>()),
         half_(obstacle.half.cast<float>()),
         rounding_(static_cast<float>(obstacle.rounding + padding)),
-        cylinder_(obstacle.cylinder), soup_(obstacle.soup.get()) {}
+        cylinder_(obstacle.cylinder),
+        soup_(obstacle.soup.get()) {}
 
   /// The lanes whose point is within `reach`, which is not negative; if `roughly`, perhaps some more.
   /// Needs no square root for a box.
   [[gnu::always_inline]] LaneMask within(const Point& point, const Lanes& reach, bool roughly = false) const {
-    if (soup_ != nullptr) [[unlikely]] return soup_->within(local(point), reach + rounding_, roughly);
+    if (soup_ != nullptr) [[unlikely]]
+      return soup_->within(local(point), reach + rounding_, roughly);
     const Point beyond = outside(excess(local(point)));
     const Lanes limit = reach + rounding_;
     return beyond.dot(beyond) <= limit * limit;
@@ -75,7 +77,8 @@ class Shape {
     if (soup_ != nullptr) {
       const Point offset = soup_->offset(p, 1.001F * (limit + rounding_));
       const Lanes length = xsimd::sqrt(offset.dot(offset));
-      return {length - rounding_, Eigen::Matrix3f(to_local_.transpose()) * (offset * (1 / xsimd::max(length, Lanes(1e-20F))))};
+      return {length - rounding_,
+              Eigen::Matrix3f(to_local_.transpose()) * (offset * (1 / xsimd::max(length, Lanes(1e-20F))))};
     }
     const Point over = excess(p);
     const Point beyond = outside(over);

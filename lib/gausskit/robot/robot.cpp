@@ -29,7 +29,8 @@ struct TouchProbe : Probe {
 
 std::vector<Sphere> Link::all_spheres(Index level) const {
   std::vector<Sphere> all = spheres;
-  for (const auto& solid : solids) all.insert(all.end(), solid->spheres(level).begin(), solid->spheres(level).end());
+  for (const auto& solid : solids)
+    all.insert(all.end(), solid->spheres(level).begin(), solid->spheres(level).end());
   return all;
 }
 
@@ -46,7 +47,8 @@ void Robot::attach(Link link, Index parent, const Indices& touching) {
   for (Index other = 0; other < own; ++other) {
     Index above = other;
     while (above > 0 && body_of(above) != body_of(parent)) above = links[above].parent;
-    if (body_of(above) == body_of(parent) || std::ranges::count(touching, other) > 0) exempt.emplace(other, own);
+    if (body_of(above) == body_of(parent) || std::ranges::count(touching, other) > 0)
+      exempt.emplace(other, own);
   }
   link.parent = parent;
   links.push_back(std::move(link));

@@ -1,5 +1,6 @@
-// A ball inside the solid, grown by the tightness, sticks out by no more than that. Such balls are added until
-// every triangle is cut into pieces whose three corners, and so all of whose points, lie in one of them.
+// A ball inside the solid, grown by the tightness, sticks out by no more than that. Such balls are added
+// until every triangle is cut into pieces whose three corners, and so all of whose points, lie in one of
+// them.
 #include "gausskit/robot/solid.hpp"
 
 #include <algorithm>
@@ -20,7 +21,8 @@ Soup prism(const Eigen::Matrix2Xd& polygon, double half_height) {
     const Vector3d a(polygon(0, i), polygon(1, i), 0);
     const Index next = (i + 1) % polygon.cols();
     const Vector3d b(polygon(0, next), polygon(1, next), 0);
-    corners.middleCols<12>(12 * i) << up, a + up, b + up, -up, b - up, a - up, a - up, b - up, b + up, a - up, b + up, a + up;
+    corners.middleCols<12>(12 * i) << up, a + up, b + up, -up, b - up, a - up, a - up, b - up, b + up, a - up,
+        b + up, a + up;
   }
   return Soup::of_triangles(corners.cast<float>());
 }
@@ -28,7 +30,8 @@ Soup prism(const Eigen::Matrix2Xd& polygon, double half_height) {
 /// Round a circle, and no further from it than `excess`.
 Eigen::Matrix2Xd polygon_round(double radius, double excess) {
   const double sides = std::max(6.0, std::ceil(std::numbers::pi / std::acos(radius / (radius + excess))));
-  const Eigen::ArrayXd angles = Eigen::ArrayXd::LinSpaced(static_cast<Index>(sides), 1, sides) * (2 * std::numbers::pi / sides);
+  const Eigen::ArrayXd angles =
+      Eigen::ArrayXd::LinSpaced(static_cast<Index>(sides), 1, sides) * (2 * std::numbers::pi / sides);
   Eigen::Matrix2Xd polygon(2, angles.size());
   polygon << angles.cos().transpose(), angles.sin().transpose();
   return polygon * (radius / std::cos(std::numbers::pi / sides));
@@ -62,7 +65,8 @@ class Coverer {
   Matrix3d triangle(Index t) const { return corners_.middleCols<3>(3 * t); }
   /// As long as twice the area.
   Vector3d normal(Index t) const {
-    return outward_ * (corners_.col(3 * t + 1) - corners_.col(3 * t)).cross(corners_.col(3 * t + 2) - corners_.col(3 * t));
+    return outward_ * (corners_.col(3 * t + 1) - corners_.col(3 * t))
+                          .cross(corners_.col(3 * t + 2) - corners_.col(3 * t));
   }
 
   bool holds(const Sphere& sphere, const Vector3d& point) const {
@@ -82,7 +86,8 @@ class Coverer {
       const Vector3d point = triangle(t) * Vector3d(1 - root, root * share, root * (1 - share));
       candidates.emplace_back(ball_under(point, normal(t)), point);
     }
-    std::ranges::stable_sort(candidates, std::greater(), [](const auto& entry) { return entry.first.radius; });
+    std::ranges::stable_sort(candidates, std::greater(),
+                             [](const auto& entry) { return entry.first.radius; });
     for (const auto& entry : candidates) {
       if (std::ranges::none_of(spheres_, [&](const Sphere& sphere) { return holds(sphere, entry.second); }))
         spheres_.push_back(entry.first);
@@ -153,30 +158,36 @@ std::vector<Sphere> cover_capsule(double half_length, double radius, double tigh
   const double steps = std::ceil(half_length / std::sqrt(tightness * (2 * radius + tightness)));
   std::vector<Sphere> spheres;
   for (double i = 0; i <= steps; ++i)
-    spheres.push_back({{0, 0, half_length * (2 * i / std::max(steps, 1.0) - 1)}, radius + (steps > 0 ? tightness : 0)});
+    spheres.push_back(
+        {{0, 0, half_length * (2 * i / std::max(steps, 1.0) - 1)}, radius + (steps > 0 ? tightness : 0)});
   return spheres;
 }
 
 std::vector<Sphere> cover_shape(const Obstacle& shape, double tightness) {
   if (shape.soup) return Coverer(*shape.soup, tightness, shape.label).run();
   if (shape.cylinder)
-    return Coverer(prism(polygon_round(shape.half.x(), 0.1 * tightness), shape.half.z()), 0.9 * tightness, shape.label).run();
+    return Coverer(prism(polygon_round(shape.half.x(), 0.1 * tightness), shape.half.z()), 0.9 * tightness,
+                   shape.label)
+        .run();
   if (shape.half.head<2>().isZero(0)) return cover_capsule(shape.half.z(), shape.rounding, tightness);
   const Eigen::Matrix<double, 2, 4> square{{1, -1, -1, 1}, {1, 1, -1, -1}};
-  return Coverer(prism(shape.half.head<2>().asDiagonal() * square, shape.half.z()), tightness, shape.label).run();
+  return Coverer(prism(shape.half.head<2>().asDiagonal() * square, shape.half.z()), tightness, shape.label)
+      .run();
 }
 
 }  // namespace
 
 Solid::Solid(Obstacle shape, std::optional<double> tightness)
     : shape_(std::move(shape)),
-      diagonal_(2 * shape_.rounding + (shape_.soup ? shape_.soup->bounds().diagonal().norm() : 2 * shape_.half.norm())),
+      diagonal_(2 * shape_.rounding +
+                (shape_.soup ? shape_.soup->bounds().diagonal().norm() : 2 * shape_.half.norm())),
       tightness_(tightness.value_or(std::max(kDefaultTightness, diagonal_ / 200))) {}
 
 double Solid::tightness(Index level) const {
   // Finer than this, the spheres would be too many, or their margin no more than rounding.
   const double offset = shape_.soup ? shape_.soup->bounds().center().norm() : 0;
-  return std::max({tightness_ / std::pow(3, level), std::min(tightness_, diagonal_ / 800), 1e-4 * (offset + diagonal_)});
+  return std::max(
+      {tightness_ / std::pow(3, level), std::min(tightness_, diagonal_ / 800), 1e-4 * (offset + diagonal_)});
 }
 
 const std::vector<Sphere>& Solid::spheres(Index level) const {

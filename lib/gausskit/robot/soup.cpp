@@ -23,7 +23,8 @@ constexpr Index kRays = 16;
 Point ray_directions(Index first) {
   const Lanes number = lane_numbers() + static_cast<float>(first);
   const Lanes z = 1 - (2 * number + 1.03F) / kRays;
-  const auto [sine, cosine] = xsimd::sincos(0.4F + number * (2 * std::numbers::pi_v<float> / std::numbers::phi_v<float>));
+  const auto [sine, cosine] =
+      xsimd::sincos(0.4F + number * (2 * std::numbers::pi_v<float> / std::numbers::phi_v<float>));
   const Lanes radius = xsimd::sqrt(1 - z * z);
   return {radius * cosine, radius * sine, z};
 }
@@ -92,7 +93,8 @@ void Soup::build(std::vector<Item>& items, int first, int count, int most) {
   }
   if (std::min(below, count - below) <= count / 64) {  // Keeps the tree shallow, whatever the points.
     below = count / 2;
-    std::nth_element(own, own + below, own + count, [&](const Item& a, const Item& b) { return a(axis) < b(axis); });
+    std::nth_element(own, own + below, own + count,
+                     [&](const Item& a, const Item& b) { return a(axis) < b(axis); });
   }
   build(items, first, below, most);
   nodes_[at] = {{}, static_cast<int>(nodes_.size()), 0};
@@ -107,7 +109,8 @@ void Soup::fit_boxes() {
       node.box = nodes_[n + 1].box.merged(nodes_[node.first].box);
       continue;
     }
-    for (int i = width * node.first; i < width * (node.first + node.count); ++i) node.box.extend(points_.col(i));
+    for (int i = width * node.first; i < width * (node.first + node.count); ++i)
+      node.box.extend(points_.col(i));
     node.box = {node.box.min() - half_, node.box.max() + half_};
   }
 }
@@ -142,7 +145,8 @@ void Soup::descend(int node, const Point& point, const Lanes& squared_limit, con
                                   squared_distance(nodes_[children[1]].box, point)};
   const int nearer = ordered && !xsimd::any(squares[0] <= xsimd::min(squares[1], squared_limit)) ? 1 : 0;
   for (const int side : {nearer, 1 - nearer}) {
-    if (xsimd::any(squares[side] <= squared_limit)) descend<ordered>(children[side], point, squared_limit, leaf);
+    if (xsimd::any(squares[side] <= squared_limit))
+      descend<ordered>(children[side], point, squared_limit, leaf);
   }
 }
 
@@ -200,7 +204,8 @@ Soup::Rays Soup::cast_rays(const Vector3f& origin) const {
         const Lanes distance = triangle.normal.dot(points_.col(3 * i) - origin) / along;
         LaneMask hits = distance > 0 && distance < nearest;
         for (int k = 0; k < 3; ++k)
-          hits = hits && (broadcast(origin - points_.col(3 * i + k)) + direction * distance).dot(broadcast(triangle.inward[k])) >= -1e-6F * distance;
+          hits = hits && (broadcast(origin - points_.col(3 * i + k)) + direction * distance)
+                                 .dot(broadcast(triangle.inward[k])) >= -1e-6F * distance;
         nearest = xsimd::select(hits, distance, nearest);
         facing = xsimd::select(hits, along, facing);
       }

@@ -31,7 +31,8 @@ class Soup {
  private:
   struct Node {
     Eigen::AlignedBox3f box;
-    /// A leaf has items first ... first + count - 1. Otherwise the children are the next node and node `first`.
+    /// A leaf has items first ... first + count - 1. Otherwise the children are the next node and node
+    /// `first`.
     int first, count;
   };
   struct Triangle {

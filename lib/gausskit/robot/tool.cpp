@@ -5,8 +5,8 @@ namespace gausskit {
 void ToolMotion::update(const Collider& collider, const Chain::Mount& tool) {
   const LaneFrame& body = collider.frame(tool.body());
   const Eigen::Isometry3f pose = tool.pose.cast<float>();
-  frame = {body.rotate(pose.linear().col(0)), body.rotate(pose.linear().col(1)), body.rotate(pose.linear().col(2)),
-           body.apply(pose.translation())};
+  frame = {body.rotate(pose.linear().col(0)), body.rotate(pose.linear().col(1)),
+           body.rotate(pose.linear().col(2)), body.apply(pose.translation())};
   std::ranges::fill(linear, Point{0, 0, 0});
   std::ranges::fill(angular, Point{0, 0, 0});
   for (const Index b : tool.movers) {
@@ -20,14 +20,18 @@ void ToolMotion::update(const Collider& collider, const Chain::Mount& tool) {
 
 std::pair<Point, Lanes> turn_between(const LaneFrame& from, const LaneFrame& to) {
   // Σ from × to is 2 sin θ along the axis, and the trace is 4 cos²(θ/2) - 1.
-  const Lanes scalar = 0.5F * xsimd::sqrt(xsimd::max(1 + from.x.dot(to.x) + from.y.dot(to.y) + from.z.dot(to.z), Lanes(1e-6F)));
+  const Lanes scalar = 0.5F * xsimd::sqrt(xsimd::max(
+                                  1 + from.x.dot(to.x) + from.y.dot(to.y) + from.z.dot(to.z), Lanes(1e-6F)));
   const Point turn = (from.x.cross(to.x) + from.y.cross(to.y) + from.z.cross(to.z)) * (0.5F / scalar);
   // At half a turn the axis is lost, but the size must not be.
   return {select(scalar < 0.01F && turn.dot(turn) < 1, Point{2, 0, 0}, turn), scalar};
 }
 
 Reacher::Reacher(Collider& collider, Chain::Mount tool)
-    : collider_(collider), tool_(std::move(tool)), motion_(collider.workspace().chain.size()), columns_(motion_.linear.size()) {
+    : collider_(collider),
+      tool_(std::move(tool)),
+      motion_(collider.workspace().chain.size()),
+      columns_(motion_.linear.size()) {
   double length = tool_.pose.translation().norm();
   for (const Index b : tool_.movers) length += collider.workspace().chain.bodies[b].position.norm();
   scale_ = length > 0 ? static_cast<float>(0.25 * length) : 1;
@@ -53,7 +57,8 @@ Reacher::Twist Reacher::linearize(const Aim& aim) {
   for (size_t j = 0; j < columns_.size(); ++j) {
     const Point& linear = motion_.linear[j];
     Point angular = motion_.angular[j] * Lanes(aim.orientation || keeps ? scale_ : 0);
-    if (keeps && kept.size() == 1) angular = angular - broadcast(kept[0].world) * angular.dot(broadcast(kept[0].world));
+    if (keeps && kept.size() == 1)
+      angular = angular - broadcast(kept[0].world) * angular.dot(broadcast(kept[0].world));
     columns_[j] = {linear.x * along, linear.y * along, linear.z * upward, angular.x, angular.y, angular.z};
   }
   position_error_ = xsimd::sqrt(shift.dot(shift));
@@ -64,7 +69,9 @@ Reacher::Twist Reacher::linearize(const Aim& aim) {
 void Reacher::step(const Twist& error) {
   // Jᵀ (J Jᵀ + λ I)⁻¹ e, with Sugihara's λ, which falls with the error.
   const Workspace& workspace = collider_.workspace();
-  const auto dot = [](const Twist& a, const Twist& b) { return std::inner_product(a.begin(), a.end(), b.begin(), Lanes(0)); };
+  const auto dot = [](const Twist& a, const Twist& b) {
+    return std::inner_product(a.begin(), a.end(), b.begin(), Lanes(0));
+  };
   std::array<Twist, 6> gram;
   for (Twist& row : gram) row.fill(0);
   for (Index j = 0; j < std::ssize(columns_); ++j) {
@@ -98,7 +105,8 @@ void Reacher::step(const Twist& error) {
     solved[a] *= reciprocals[a];
   }
   for (Index j = 0; j < std::ssize(columns_); ++j) {
-    collider_.variable(j) = xsimd::min(xsimd::max(collider_.variable(j) + dot(columns_[j], solved), Lanes(static_cast<float>(workspace.lower(j)))),
+    collider_.variable(j) = xsimd::min(xsimd::max(collider_.variable(j) + dot(columns_[j], solved),
+                                                  Lanes(static_cast<float>(workspace.lower(j)))),
                                        Lanes(static_cast<float>(workspace.upper(j))));
   }
 }

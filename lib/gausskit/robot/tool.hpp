@@ -35,8 +35,8 @@ class Reacher {
 
   Reacher(Collider& collider, Chain::Mount tool);
 
-  /// Moves the collider's variables, within its bounds, towards the aim. Where that leaves the orientation open,
-  /// it keeps the workspace's directions. Returns the lanes that reach it; the collider stands there.
+  /// Moves the collider's variables, within its bounds, towards the aim. Where that leaves the orientation
+  /// open, it keeps the workspace's directions. Returns the lanes that reach it; the collider stands there.
   LaneMask reach(const Aim& aim, Index most_steps);
   /// From one seed, which is left as it was on failure.
   bool reach(const Aim& aim, Index most_steps, Eigen::Ref<Vector> configuration);

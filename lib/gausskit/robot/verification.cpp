@@ -132,10 +132,15 @@ struct NearestProbe : Probe {
   Lanes reach(Index /*part*/) const { return limit; }
   Index link_of(Index node) const { return workspace.chain.nodes[node].link; }
 
-  static bool at_kept(const KeptDirection& /*kept*/, const Point& /*direction*/, const Lanes& /*chord*/) { return false; }
+  static bool at_kept(const KeptDirection& /*kept*/, const Point& /*direction*/, const Lanes& /*chord*/) {
+    return false;
+  }
   bool at_obstacle(Index node, const Point& centre, int shape, const LaneMask& /*near*/) {
-    const float gap = lane_values(workspace.shapes[shape].separation(centre, limit + workspace.chain.nodes[node].radius).distance).minCoeff() -
-                      workspace.chain.nodes[node].radius;
+    const float gap =
+        lane_values(
+            workspace.shapes[shape].separation(centre, limit + workspace.chain.nodes[node].radius).distance)
+            .minCoeff() -
+        workspace.chain.nodes[node].radius;
     limit = std::clamp(gap, 0.0F, limit);
     if (gap + workspace.padding[shape] < nearest.distance)
       nearest = {gap + workspace.padding[shape], link_of(node), shape};
@@ -158,11 +163,16 @@ struct FreeProbe : Probe {
     free = free && !lanes;
     return !xsimd::any(free);
   }
-  bool at_obstacle(Index /*node*/, const Point& /*centre*/, int /*shape*/, const LaneMask& near) { return strike(near); }
-  bool at_pair(Index /*pair*/, const Point& /*a*/, const Point& /*b*/, const Lanes& squared, float radii, Index /*node_a*/, Index /*node_b*/) {
+  bool at_obstacle(Index /*node*/, const Point& /*centre*/, int /*shape*/, const LaneMask& near) {
+    return strike(near);
+  }
+  bool at_pair(Index /*pair*/, const Point& /*a*/, const Point& /*b*/, const Lanes& squared, float radii,
+               Index /*node_a*/, Index /*node_b*/) {
     return strike(squared <= radii * radii);
   }
-  bool at_kept(const KeptDirection& kept, const Point& /*direction*/, const Lanes& chord) { return strike(chord > kept.chord); }
+  bool at_kept(const KeptDirection& kept, const Point& /*direction*/, const Lanes& chord) {
+    return strike(chord > kept.chord);
+  }
 };
 
 }  // namespace
@@ -191,7 +201,8 @@ std::optional<Approach> find_contact(Collider& collider, const Vector& configura
       const Chain::OwnedSphere& sphere = part.spheres[0];
       const Point centre = collider.frame(part.body).apply(sphere.centre.cast<float>());
       if (workspace.shapes[s].encloses(centre))
-        return Approach{-sphere.radius - workspace.shapes[s].separation(centre, 1e15F).distance.get(0), sphere.link, s};
+        return Approach{-sphere.radius - workspace.shapes[s].separation(centre, 1e15F).distance.get(0),
+                        sphere.link, s};
     }
   }
   NearestProbe<true> probe{{}, collider.workspace(), 0};

@@ -38,9 +38,11 @@ Sphere sweep_part(const Chain& chain, const Chain::Part& part, const Vector& low
 }  // namespace
 
 Workspace::Workspace(const Chain& moving, const std::vector<Obstacle>& obstacles, Vector low, Vector high,
-                     double clearance, std::vector<KeptDirection> directions) : chain(moving),
+                     double clearance, std::vector<KeptDirection> directions)
+    : chain(moving),
       lower(std::move(low)),
-      upper(std::move(high)), kept(std::move(directions)),
+      upper(std::move(high)),
+      kept(std::move(directions)),
       reachable(chain.parts.size()),
       every_shape(obstacles.size()),
       levers(chain.parts.size()),
@@ -69,7 +71,9 @@ Workspace::Workspace(const Chain& moving, const std::vector<Obstacle>& obstacles
   for (const Obstacle& obstacle : obstacles) {
     const Eigen::AlignedBox3d box = obstacle.local_bounds();
     const double items = obstacle.soup ? box.min().norm() + box.max().norm() : 0;
-    padding.push_back(clearance + error + 8 * kFloatRounding * (obstacle.pose.translation().norm() + obstacle.rounding + extent + items));
+    padding.push_back(clearance + error +
+                      8 * kFloatRounding *
+                          (obstacle.pose.translation().norm() + obstacle.rounding + extent + items));
     shapes.emplace_back(obstacle, padding.back());
   }
   for (size_t p = 0; p < chain.parts.size(); ++p) {

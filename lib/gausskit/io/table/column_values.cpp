@@ -50,10 +50,11 @@ std::string detect_date_format(const Table& table, Index column) {
       const auto first = parse_date(cell, formats[0]);
       const auto second = parse_date(cell, rival);
       if (!first || first == second) continue;
-      table.fail(row, column,
-                 fmt::format("{} is ambiguous: by the order of day, month and year it is {} or {}; say which with "
-                             "--date-format '{}' or '{}'",
-                             quote(cell), format_date(*first), format_date(*second), formats[0], rival));
+      table.fail(
+          row, column,
+          fmt::format("{} is ambiguous: by the order of day, month and year it is {} or {}; say which with "
+                      "--date-format '{}' or '{}'",
+                      quote(cell), format_date(*first), format_date(*second), formats[0], rival));
     }
   }
   return formats[0];
@@ -71,9 +72,11 @@ void reject_many_numbers(const Table& table, Index column) {
     if (!first_word && !words.empty()) first_word = row;
   }
   if (!first_word || numbers.size() <= std::max<size_t>(5, 2 * words.size())) return;
-  table.fail(*first_word, column,
-             fmt::format("{} is text among numbers; write NA for a missing value, or name the column in --categorical",
-                         quote(table.cell(*first_word, column))));
+  table.fail(
+      *first_word, column,
+      fmt::format(
+          "{} is text among numbers; write NA for a missing value, or name the column in --categorical",
+          quote(table.cell(*first_word, column))));
 }
 
 double read_date(const Table& table, Index row, Index column, const std::string& format) {
@@ -82,10 +85,13 @@ double read_date(const Table& table, Index row, Index column, const std::string&
   if (is_missing(cell)) return NAN;
   const auto fits = [&](const std::string& common) { return parse_date(cell, common).has_value(); };
   if (format.empty() && std::ranges::any_of(common_date_formats(), fits))
-    table.fail(row, column, quote(cell) + " is ambiguous; give the order of day and month, as in --date-format '%d/%m/%Y'");
+    table.fail(
+        row, column,
+        quote(cell) + " is ambiguous; give the order of day and month, as in --date-format '%d/%m/%Y'");
   table.fail(row, column,
              fmt::format("{} is not a date {}; correct it, or give its form with --date-format", quote(cell),
-                         format.empty() ? "such as 2026-03-31 or 2026-03-31T08:15:00+02:00" : "of the form " + format));
+                         format.empty() ? "such as 2026-03-31 or 2026-03-31T08:15:00+02:00"
+                                        : "of the form " + format));
 }
 
 }  // namespace
@@ -93,11 +99,15 @@ double read_date(const Table& table, Index row, Index column, const std::string&
 bool holds_dates(const Table& table, Index column, const std::string& date_format) {
   const Cells cells = sampled_cells(table, column);
   if (!table.is_text(column)) {  // Such as 20260331, but not every count that a format can be stretched over.
-    const auto long_enough = [&](std::string_view cell) { return cell.size() == cells[0].size() && cell.size() >= 6; };
-    return !date_format.empty() && std::ranges::all_of(cells, long_enough) && mostly_dates(cells, date_format);
+    const auto long_enough = [&](std::string_view cell) {
+      return cell.size() == cells[0].size() && cell.size() >= 6;
+    };
+    return !date_format.empty() && std::ranges::all_of(cells, long_enough) &&
+           mostly_dates(cells, date_format);
   }
   return mostly_dates(cells, date_format) ||
-         std::ranges::any_of(common_date_formats(), [&](const std::string& format) { return mostly_dates(cells, format); });
+         std::ranges::any_of(common_date_formats(),
+                             [&](const std::string& format) { return mostly_dates(cells, format); });
 }
 
 Column describe_column(const Table& table, Index column, bool categorical, const std::string& date_format) {
@@ -105,7 +115,8 @@ Column describe_column(const Table& table, Index column, bool categorical, const
   if (!categorical && holds_dates(table, column, date_format)) {
     described.kind = ColumnKind::Date;
     const Cells cells = sampled_cells(table, column);
-    described.date_format = !date_format.empty() || mostly_dates(cells, "") ? date_format : detect_date_format(table, column);
+    described.date_format =
+        !date_format.empty() || mostly_dates(cells, "") ? date_format : detect_date_format(table, column);
   } else if (categorical || (table.is_text(column) && !table.is_decorated_number(column))) {
     described.kind = ColumnKind::Category;
     if (!categorical) reject_many_numbers(table, column);
@@ -125,7 +136,8 @@ void add_levels(Column& described, const Table& table, Index column, const Indic
   }
 }
 
-ColumnReader::ColumnReader(Columns columns, std::string advice) : columns_(std::move(columns)), advice_(std::move(advice)), codes_(columns_.size()) {
+ColumnReader::ColumnReader(Columns columns, std::string advice)
+    : columns_(std::move(columns)), advice_(std::move(advice)), codes_(columns_.size()) {
   for (size_t c = 0; c < columns_.size(); ++c) {
     for (Index code = 0; code < std::ssize(columns_[c].levels); ++code)
       codes_[c].emplace(fold_name(columns_[c].levels[code]), code);

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
+#include "gausskit/base/dates.hpp"
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/limits.hpp"
 #include "gausskit/base/text.hpp"
-#include "gausskit/base/dates.hpp"
 #include "gausskit/io/table/writer.hpp"
 
 namespace gausskit {
@@ -26,7 +26,8 @@ GridAxis::GridAxis(const std::string& text, const std::string& date_format) {
     listed_ = split(values, ',');
     count_ = std::ssize(listed_);
     for (const std::string& value : listed_) {
-      const bool like_a_range = value.find(':') != std::string::npos && value.find_first_of("0123456789+-.") == 0;
+      const bool like_a_range =
+          value.find(':') != std::string::npos && value.find_first_of("0123456789+-.") == 0;
       if (like_a_range && !parse_date_if_clear(value, date_format)) throw wrong();
     }
     return;
@@ -45,7 +46,9 @@ bool GridAxis::read_ends(std::string_view ends, const std::string& date_format) 
     for (const bool dates : {true, false}) {
       const auto read = [&](std::string_view text) {
         const auto number = parse_number(trim(text));
-        return !dates ? number : number && trim(text).size() < 6 ? std::nullopt : parse_date_if_clear(text, date_format);
+        return !dates                            ? number
+               : number && trim(text).size() < 6 ? std::nullopt
+                                                 : parse_date_if_clear(text, date_format);
       };
       const auto first = read(ends.substr(0, colon));
       const auto last = read(ends.substr(colon + 1));
@@ -80,7 +83,8 @@ std::string GridAxis::cell(Index i, const Dialect& dialect) const {
   return CsvText({';', dialect.decimal_comma}).number(*value).take();
 }
 
-Query::Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark, const std::string& date_format) {
+Query::Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark,
+             const std::string& date_format) {
   for (const std::string& grid : grids) axes_.emplace_back(grid, date_format);
   Layout layout{.file = "--grid"};
   if (path) layout = *reader_.emplace(*path, mark).layout();

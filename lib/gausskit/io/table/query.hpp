@@ -29,7 +29,8 @@ class GridAxis {
 /// The rows to predict at: a table, a lattice, or every row of a table crossed with a lattice.
 class Query {
  public:
-  Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark, const std::string& date_format);
+  Query(const std::optional<std::string>& path, const Names& grids, DecimalMark mark,
+        const std::string& date_format);
 
   const std::shared_ptr<const Layout>& layout() const { return layout_; }
   /// Throws unless it has these columns.

@@ -119,7 +119,7 @@ std::string Table::why_not_a_number(Index row, Index column) const {
 }
 
 double Table::number(Index row, Index column, bool allow_missing, std::string_view advice) const {
- if (const auto value = cell_number(cell(row, column), layout_->dialect)) {
+  if (const auto value = cell_number(cell(row, column), layout_->dialect)) {
     if (std::abs(*value) <= limits::magnitude) return *value;
     fail(row, column,
          fmt::format("{} is beyond the limit of {}; change the units", *value, limits::magnitude));

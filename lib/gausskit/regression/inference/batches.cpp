@@ -25,7 +25,8 @@ Vector prior_variances(const Kernel& kernel, const Points& points) {
   const PackedPoints packed(points.inputs);
   InputSlope slope(kernel, *points.along, points.inputs.cols());
   Vector variances(packed.group_count() * kLanes);
-  for (Index g = 0; g < packed.group_count(); ++g) slope.variance(packed.group(g)).store_aligned(&variances(g * kLanes));
+  for (Index g = 0; g < packed.group_count(); ++g)
+    slope.variance(packed.group(g)).store_aligned(&variances(g * kLanes));
   return variances.head(points.size());
 }
 

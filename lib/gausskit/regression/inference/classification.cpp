@@ -39,7 +39,8 @@ class PropagationLikelihood : public Likelihood {
   Slope slope() override { return regression_->slope(); }
 
   Solution solution() override {
-    if (signs_.size() <= kManyLabels && !propagate(1e-4)) throw Error("the classifier's covariance is singular for this kernel");
+    if (signs_.size() <= kManyLabels && !propagate(1e-4))
+      throw Error("the classifier's covariance is singular for this kernel");
     Solution solution = regression_->solution();
     solution.log_likelihood = log_likelihood_;
     solution.sites = sites();
@@ -50,13 +51,13 @@ class PropagationLikelihood : public Likelihood {
 
   void replace_targets(const Vector& targets, const Vector& /*noise_shape*/) override {
     signs_ = targets / kClassTarget;
-    }
+  }
 
  private:
   std::optional<double> propagate(double tolerance) {
     // On many rows, what counts is the change in each.
     if (signs_.size() > kManyLabels) tolerance = 1e-4 * static_cast<double>(signs_.size());
-    
+
     double damping = 0.85;
     double last_change = HUGE_VAL;
     for (Index sweep = 1;; ++sweep) {
@@ -88,15 +89,16 @@ class PropagationLikelihood : public Likelihood {
       }
       // `change` is about the nats by which the sites still move their rows.
       if (!std::isfinite(change + log_likelihood)) return std::nullopt;
-      if (change < tolerance || sweep == kMostSweeps)
-        return log_likelihood_ = log_likelihood;
+      if (change < tolerance || sweep == kMostSweeps) return log_likelihood_ = log_likelihood;
       if (change > std::exchange(last_change, change)) damping = std::max(0.7 * damping, 0.2);
       precisions_ += damping * (precisions - precisions_);
       shifts_ += damping * (shifts - shifts_);
- }
- }
+    }
+  }
 
-Matrix sites() const { return (Matrix(signs_.size(), 2) << shifts_ / precisions_, 1 / precisions_).finished(); }
+  Matrix sites() const {
+    return (Matrix(signs_.size(), 2) << shifts_ / precisions_, 1 / precisions_).finished();
+  }
 
   Eigen::ArrayXd signs_, precisions_, shifts_;
   std::unique_ptr<Likelihood> regression_;
@@ -122,8 +124,9 @@ class ClassifyingMethod : public Method {
   }
 
   Indices stages(const Observations& data) const override {
-    return name() == "exact" ? stages_up_to(data.size(), {300, kMostExactLearningRows})
-                             : stages_up_to(data.size(), {300, kMostExactLearningRows, 4000, kMostLearningLabels});
+    return name() == "exact"
+               ? stages_up_to(data.size(), {300, kMostExactLearningRows})
+               : stages_up_to(data.size(), {300, kMostExactLearningRows, 4000, kMostLearningLabels});
   }
 
   std::unique_ptr<Likelihood> likelihood(const Observations& data, Index rows,

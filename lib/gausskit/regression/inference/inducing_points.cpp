@@ -9,7 +9,7 @@ namespace gausskit {
 InducingPoints choose_inducing_points(const Observations& data, const Hyperparameters& hyperparameters,
                                       Index most, double enough, bool give_up) {
   // A pivoted Cholesky factorisation, one kernel column at a time (Burt, Rasmussen and van der Wilk, 2020).
-  
+
   const Index eligible = std::min(data.size(), std::max<Index>(4 * most, 4000));
   // Further rows, which are never taken, show what is left of outlying rows that were no candidates.
   const Indices candidates = Random(0).choose(data.size(), eligible + 2000);
@@ -21,8 +21,8 @@ InducingPoints choose_inducing_points(const Observations& data, const Hyperparam
   Matrix root(n, std::min(most, n));
   KernelStrip strip(hyperparameters.kernel, inputs);
   InducingPoints chosen{{}, HUGE_VAL};
-  for (Index k = 0, pivot = 0;
-       k < root.cols() && chosen.unexplained > enough && (remaining.head(eligible).maxCoeff(&pivot) > rounding || k == 0);
+  for (Index k = 0, pivot = 0; k < root.cols() && chosen.unexplained > enough &&
+                               (remaining.head(eligible).maxCoeff(&pivot) > rounding || k == 0);
        ++k) {
     strip.evaluate(inputs, pivot);
     const Vector earlier = root.row(pivot).head(k);
@@ -34,7 +34,9 @@ InducingPoints choose_inducing_points(const Observations& data, const Hyperparam
     remaining = (remaining - root.col(k).cwiseAbs2()).cwiseMax(0);
     chosen.rows.push_back(candidates[pivot]);
     const double outside = n > eligible ? remaining.tail(n - eligible).mean() : 0;
-    chosen.unexplained = std::lerp(outside, remaining.head(eligible).mean(), static_cast<double>(eligible) / static_cast<double>(data.size())) / noise;
+    chosen.unexplained = std::lerp(outside, remaining.head(eligible).mean(),
+                                   static_cast<double>(eligible) / static_cast<double>(data.size())) /
+                         noise;
     // Even a very smooth kernel's remainder seldom falls faster than the third power of the count.
     if (give_up && k >= 100 &&
         chosen.unexplained * std::pow(static_cast<double>(k) / static_cast<double>(most), 3) > enough)

@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 
-#include "gausskit/gaussian/gaussian.hpp"
 #include "gausskit/base/error.hpp"
+#include "gausskit/gaussian/gaussian.hpp"
 #include "gausskit/regression/kernels/kernel.hpp"
 
 /// What every inference method computes, for
@@ -21,7 +21,9 @@ struct Points {
   std::optional<Index> along;
 
   Index size() const { return inputs.rows(); }
-  Points subset(const Indices& rows) const { return {inputs(rows, Eigen::all), basis(rows, Eigen::all), along}; }
+  Points subset(const Indices& rows) const {
+    return {inputs(rows, Eigen::all), basis(rows, Eigen::all), along};
+  }
 };
 
 struct Observations : Points {
@@ -75,8 +77,6 @@ struct Marginals {
   Vector mean;
   Vector variance;
 };
-
-
 
 /// The likelihood of one set of observations. Each other call refers to the last evaluate().
 class Likelihood {

@@ -15,7 +15,8 @@ void evaluate_category(const TermCall& call) {
     Pack* derivatives = call.derivatives_of(i);
     derivatives[0] = 2 * value;
     for (Index c = 0; c < call.width(); ++c)
-      derivatives[1 + c] = xsimd::select(call.difference(i, c) == Pack(0), Pack(0), value * (1 - correlations[c]));
+      derivatives[1 + c] =
+          xsimd::select(call.difference(i, c) == Pack(0), Pack(0), value * (1 - correlations[c]));
   }
 }
 

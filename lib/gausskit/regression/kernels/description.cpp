@@ -16,7 +16,8 @@ std::string distance_along(const Column& column, double distance) {
   if (column.kind == ColumnKind::Date) {
     const std::array<std::pair<const char*, double>, 5> units = {
         {{"year", 365.25}, {"day", 1}, {"hour", 1.0 / 24}, {"minute", 1.0 / 1440}, {"second", 1.0 / 86400}}};
-    const auto* fitting = std::find_if(units.begin(), units.end() - 1, [&](auto entry) { return distance > 0.95 * entry.second; });
+    const auto* fitting = std::find_if(units.begin(), units.end() - 1,
+                                       [&](auto entry) { return distance > 0.95 * entry.second; });
     unit = fitting->first;
     distance /= fitting->second;
   }
@@ -47,7 +48,7 @@ class Describer {
       if (term->type == &kLinear && head.type == &kLinear) {
         text = "a curved trend" + in(head);
       } else if (!text.starts_with("a trend") || term->columns != head.columns) {
- clauses.push_back(clause(*term, head));
+        clauses.push_back(clause(*term, head));
       }
     }
     clauses.erase(std::unique(clauses.begin(), clauses.end()), clauses.end());
@@ -62,8 +63,12 @@ class Describer {
   }
   std::string in(const KernelNode& term) const { return columns_.size() > 1 ? " in " + names(term) : ""; }
   /// Of a term over one column.
-  double value(const KernelNode& term, Index parameter) const { return kernel_.values()(term.first + parameter); }
-  double span(const KernelNode& term) const { return scales_.high(term.columns[0]) - scales_.low(term.columns[0]); }
+  double value(const KernelNode& term, Index parameter) const {
+    return kernel_.values()(term.first + parameter);
+  }
+  double span(const KernelNode& term) const {
+    return scales_.high(term.columns[0]) - scales_.low(term.columns[0]);
+  }
 
   std::pair<int, std::string> subject(const KernelNode& term) const {
     if (term.columns.empty()) return {0, "a level"};
@@ -79,8 +84,10 @@ class Describer {
 
   std::string clause(const KernelNode& term, const KernelNode& head) const {
     if (term.type == &kCategory) return "differs by " + names(term);
-    const std::string with = term.columns == head.columns && columns_.size() == 1 ? "" : " with " + names(term);
-    if (term.type == &kLinear) return (value(term, 1) < scales_.mean(term.columns[0]) ? "grows" : "fades") + with;
+    const std::string with =
+        term.columns == head.columns && columns_.size() == 1 ? "" : " with " + names(term);
+    if (term.type == &kLinear)
+      return (value(term, 1) < scales_.mean(term.columns[0]) ? "grows" : "fades") + with;
     if (term.columns != head.columns || head.type != &kPeriodic) return "changes" + with;
     return value(term, 1) > 5 * value(head, 2) ? "drifts slowly" : "drifts quickly";
   }
@@ -96,7 +103,8 @@ std::string describe_kernel(const Kernel& kernel, const Columns& columns, const 
   const KernelNode& root = kernel.root();
   if (root.type == &kConstant) return "no structure, only noise round the mean";
   std::vector<std::pair<int, std::string>> parts;
-  for (const KernelNode& node : root.op == KernelOperator::Sum ? std::span(root.children) : std::span(&root, 1))
+  for (const KernelNode& node :
+       root.op == KernelOperator::Sum ? std::span(root.children) : std::span(&root, 1))
     parts.push_back(Describer(kernel, columns, scales).summand(node));
   std::ranges::sort(parts);
   Names texts;

@@ -40,7 +40,8 @@ Pack InputSlope::variance(const Pack* point) {
   const double scale = shortest_scale(kernel_, column_);
   const Pack x = point[column_];
   std::copy_n(point, moved_.size(), moved_.begin());
-  moved_[column_] += std::isinf(scale) ? 1 + xsimd::abs(x) : xsimd::max(Pack(1e-8 * scale), 1e-15 * xsimd::abs(x));
+  moved_[column_] +=
+      std::isinf(scale) ? 1 + xsimd::abs(x) : xsimd::max(Pack(1e-8 * scale), 1e-15 * xsimd::abs(x));
   const std::array<PackPair, 2> pairs = {{{point, moved_.data()}, {point, point}}};
   std::array<Pack, 2> slopes;
   covariances(pairs, slopes.data());

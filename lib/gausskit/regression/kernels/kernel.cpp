@@ -24,8 +24,9 @@ Indices term_columns(const KernelExpression& term, const Columns& columns) {
     found = first_indices(std::ssize(columns));
     std::erase_if(found, unfit);
     if (!found.empty()) return found;
-    throw Error("kernel: {} has no input to work on; {}", term.type->name,
-                wants_levels ? "name the categories with --categorical" : "categories need the term category");
+    throw Error(
+        "kernel: {} has no input to work on; {}", term.type->name,
+        wants_levels ? "name the categories with --categorical" : "categories need the term category");
   }
   for (const std::string& name : *term.on) {
     const Index column = require_name(names_of(columns), name, "kernel: there is no input");
@@ -66,7 +67,8 @@ std::string format_term(const Kernel& kernel, const KernelNode& term, const Colu
     for (Index p = term.first; p < term.last; ++p) {
       if (kernel.parameters()[p].type != &type || kernel.parameters()[p].tied) continue;
       const double value = kernel.values()(p);
-      const bool rounded = digits && type.role != Role::Offset && (type.role != Role::Correlation || value < 0.999);
+      const bool rounded =
+          digits && type.role != Role::Offset && (type.role != Role::Correlation || value < 0.999);
       values.push_back(rounded ? fmt::format("{:.{}g}", value, *digits) : fmt::format("{}", value));
     }
     arguments.push_back(values.size() == 1 ? fmt::format("{}={}", type.name, values[0])
@@ -77,7 +79,8 @@ std::string format_term(const Kernel& kernel, const KernelNode& term, const Colu
 
 KernelExpression starts_of(const Kernel& kernel, const KernelNode& node, const Columns& columns) {
   KernelExpression expression{.op = node.op, .type = node.type};
-  for (const KernelNode& child : node.children) expression.children.push_back(starts_of(kernel, child, columns));
+  for (const KernelNode& child : node.children)
+    expression.children.push_back(starts_of(kernel, child, columns));
   if (node.op != KernelOperator::Term) return expression;
   expression.on.emplace();
   for (const Index column : node.columns) expression.on->push_back(columns[column].name);

@@ -33,8 +33,9 @@ struct KernelNode {
 class Kernel {
  public:
   Kernel() = default;
-  /// Finds the columns. Parameters left out start as 1, and offsets and correlations as 0. With `scales`, a term drops
-  /// the constant columns about which nothing was fixed, since the data cannot tell how they matter.
+  /// Finds the columns. Parameters left out start as 1, and offsets and correlations as 0. With `scales`, a
+  /// term drops the constant columns about which nothing was fixed, since the data cannot tell how they
+  /// matter.
   Kernel(const KernelExpression& expression, const Columns& columns, const ColumnScales* scales = nullptr);
 
   const KernelNode& root() const { return root_; }

@@ -98,7 +98,8 @@ constexpr ParameterType kRadialLength{"length", Role::Length, true};
 }  // namespace
 
 const TermType kRbf{"rbf", {kRadialSd, kRadialLength}, evaluate_radial<rbf_profile>};
-const TermType kMatern12{"matern12", {kRadialSd, kRadialLength}, evaluate_radial<matern12_profile>, Domain::Numbers, false};
+const TermType kMatern12{
+    "matern12", {kRadialSd, kRadialLength}, evaluate_radial<matern12_profile>, Domain::Numbers, false};
 const TermType kMatern32{"matern32", {kRadialSd, kRadialLength}, evaluate_radial<matern32_profile>};
 const TermType kMatern52{"matern52", {kRadialSd, kRadialLength}, evaluate_radial<matern52_profile>};
 const TermType kRationalQuadratic{"rq",

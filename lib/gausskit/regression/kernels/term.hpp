@@ -17,17 +17,19 @@ struct PackPair {
 
 /// What a parameter measures, which decides its start, bounds and prior.
 enum class Role {
-  Amplitude,  ///< In units of the target.
-  Slope,      ///< In units of the target per unit of its column.
-  Length,     ///< In units of its column.
-  Decay,      ///< A length that spans several periods.
-  Period,     ///< In units of its column.
-  Shape,      ///< A positive number without a unit.
+  Amplitude,    ///< In units of the target.
+  Slope,        ///< In units of the target per unit of its column.
+  Length,       ///< In units of its column.
+  Decay,        ///< A length that spans several periods.
+  Period,       ///< In units of its column.
+  Shape,        ///< A positive number without a unit.
   Correlation,  ///< From 0 to 1.
-  Offset,     ///< A value of its column; the only role that may be negative.
+  Offset,       ///< A value of its column; the only role that may be negative.
 };
 
-constexpr bool is_distance(Role role) { return role == Role::Length || role == Role::Decay || role == Role::Period; }
+constexpr bool is_distance(Role role) {
+  return role == Role::Length || role == Role::Decay || role == Role::Period;
+}
 
 /// A value on the unbounded scale that derivatives refer to: an offset itself, the log odds of a
 /// correlation, and otherwise the logarithm.

@@ -10,12 +10,14 @@ namespace {
 
 /// The term has to pay for its parameters, as in Akaike's criterion, and a little more.
 bool pays(const Candidate& larger, const Candidate& smaller) {
-  return larger.ascent.value > smaller.ascent.value + static_cast<double>(larger.space.size() - smaller.space.size()) + 1;
+  return larger.ascent.value >
+         smaller.ascent.value + static_cast<double>(larger.space.size() - smaller.space.size()) + 1;
 }
 
 /// The sum of `before`'s kernel and `term`, whose learned values `start` may set.
 template <class Start>
-Candidate with_term(Learner& learner, const Candidate& before, const KernelExpression& term, const Start& start) {
+Candidate with_term(Learner& learner, const Candidate& before, const KernelExpression& term,
+                    const Start& start) {
   const Hyperparameters known = before.hyperparameters();
   const ParameterSpace space =
       learner.space_for(joined(KernelOperator::Sum, {known.kernel.as_starts(learner.columns()), term}));
@@ -30,7 +32,8 @@ Candidate with_term(Learner& learner, const Candidate& before, const KernelExpre
 Candidate add_rough_term(Learner& learner, const Candidate& smooth) {
   const auto start = [&](Eigen::Ref<Vector> rough, const Hyperparameters& known) {
     for (Index p = 1; p < rough.size(); ++p)
-      rough(p) = known.kernel.values()(p) * (known.kernel.parameters()[p].type->role == Role::Length ? 0.5 : 1);
+      rough(p) =
+          known.kernel.values()(p) * (known.kernel.parameters()[p].type->role == Role::Length ? 0.5 : 1);
     rough(0) = std::max(learner.typical_noise_sd(known), 0.02 * learner.scales().spread);
   };
   return with_term(learner, smooth, default_term("matern12", learner.columns()), start);
@@ -49,7 +52,8 @@ Candidate add_offsets(Learner& learner, const Candidate& before) {
 
 KernelExpression default_term(std::string_view name, const Columns& columns) {
   if (std::ranges::all_of(columns, &Column::is_category)) return parse_kernel("category");
-  return parse_kernel(std::string(name) + (std::ranges::any_of(columns, &Column::is_category) ? " * category" : ""));
+  return parse_kernel(std::string(name) +
+                      (std::ranges::any_of(columns, &Column::is_category) ? " * category" : ""));
 }
 
 Candidate choose_matern(Learner& learner, bool classifies) {
@@ -57,7 +61,8 @@ Candidate choose_matern(Learner& learner, bool classifies) {
   const Candidate smoothest = learner.explore(default_term("matern52", columns));
   if (std::ranges::all_of(columns, &Column::is_category)) return smoothest;
   const Index parameters = smoothest.hyperparameters().kernel.parameter_count();
-  if (const ParameterSpace plain = smoothest.space.with_lengths_in_step(); classifies && plain.size() < smoothest.space.size()) {
+  if (const ParameterSpace plain = smoothest.space.with_lengths_in_step();
+      classifies && plain.size() < smoothest.space.size()) {
     if (Candidate in_step = learner.climb(plain, plain.origin()); !pays(smoothest, in_step)) return in_step;
   }
   Candidate best = smoothest;
@@ -76,11 +81,15 @@ Candidate choose_matern(Learner& learner, bool classifies) {
 
 Candidate add_detail(Learner& learner, const Candidate& best) {
   const Hyperparameters known = best.hyperparameters();
-  const ParameterSpace space = learner.space_for(joined(
-      KernelOperator::Sum, {known.kernel.as_starts(learner.columns()), default_term("matern32", learner.columns())}));
-  const Candidate finer = learner.climb(space, learner.best_of(space, learner.starts_for_last_term(space, known)));
-  return finer.ascent.value > best.ascent.value + std::log(learner.stage_rows()) * 0.5 * static_cast<double>(space.size() - best.space.size())
-             ? finer : best;
+  const ParameterSpace space =
+      learner.space_for(joined(KernelOperator::Sum, {known.kernel.as_starts(learner.columns()),
+                                                     default_term("matern32", learner.columns())}));
+  const Candidate finer =
+      learner.climb(space, learner.best_of(space, learner.starts_for_last_term(space, known)));
+  return finer.ascent.value > best.ascent.value + std::log(learner.stage_rows()) * 0.5 *
+                                                      static_cast<double>(space.size() - best.space.size())
+             ? finer
+             : best;
 }
 
 }  // namespace gausskit

@@ -44,7 +44,8 @@ struct Explanation {
 
 class KernelSearch {
  public:
-  KernelSearch(const Observations& data, const Columns& columns, bool classifies, const LearningOptions& options)
+  KernelSearch(const Observations& data, const Columns& columns, bool classifies,
+               const LearningOptions& options)
       : columns_(columns),
         options_(options),
         method_(classifies ? classifying(exact_method()) : exact_method()),
@@ -88,7 +89,8 @@ class KernelSearch {
     return nothing;
   }
 
-  Explanation fitted(const Explanation& start, const std::optional<Hyperparameters>& before, Index steps) const {
+  Explanation fitted(const Explanation& start, const std::optional<Hyperparameters>& before,
+                     Index steps) const {
     const Monitor silent;
     Learner learner(rows_, columns_, *method_, options_, silent, rows_.size());
     learner.limit_steps(steps);
@@ -104,7 +106,8 @@ class KernelSearch {
       const double penalty = 0.5 * std::log(rows_.size()) * static_cast<double>(space.size() + periods);
       const Hyperparameters found = top.hyperparameters();
       if (is_aliased(found.kernel)) return {start.summands};
-      return {start.summands.empty() ? Summands() : parts_of(KernelOperator::Sum, found.kernel.as_starts(columns_)),
+      return {start.summands.empty() ? Summands()
+                                     : parts_of(KernelOperator::Sum, found.kernel.as_starts(columns_)),
               found, top.ascent.value - penalty};
     } catch (const Error&) {
       return {start.summands};  // Singular from every start, so its score rules it out.
@@ -168,11 +171,13 @@ class KernelSearch {
   Summands new_summands(const Explanation& best) const {
     Summands terms = cycles(best);
     if (!numbers_.empty()) {
-      for (const TermType* type : {&kLinear, &kRbf, &kMatern32}) terms.push_back(term_on(*type, names(numbers_)));
+      for (const TermType* type : {&kLinear, &kRbf, &kMatern32})
+        terms.push_back(term_on(*type, names(numbers_)));
     }
     for (const Index c : numbers_.size() > 1 && numbers_.size() <= 8 ? numbers_ : Indices())
       terms.push_back(term_on(kMatern52, names({c})));
-    for (const Index c : categories_) terms.push_back(with(term_on(kCategory, names({c})), 1, Setting::Kind::Fixed, 0));
+    for (const Index c : categories_)
+      terms.push_back(with(term_on(kCategory, names({c})), 1, Setting::Kind::Fixed, 0));
     if (rows_.basis.cols() == 0) terms.push_back(parse_kernel("constant"));
     return terms;
   }
@@ -201,7 +206,8 @@ class KernelSearch {
       for (const KernelExpression& factor : multipliers) {
         // A second smooth factor on the same column, or a second of any other kind but linear, adds nothing.
         const auto covers = [&](const KernelExpression& other) {
-          return factor.type != &kLinear && (other.type == factor.type || (is_radial(other) && is_radial(factor))) &&
+          return factor.type != &kLinear &&
+                 (other.type == factor.type || (is_radial(other) && is_radial(factor))) &&
                  std::ranges::count(*other.on, factor.on->front()) > 0;
         };
         if (product.size() < 3 && std::ranges::none_of(product, covers))

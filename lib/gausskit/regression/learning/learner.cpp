@@ -20,7 +20,8 @@ constexpr double kLeastLearningNoise = 1e-5;
 }  // namespace
 
 Learner::Learner(const Observations& data, const Columns& columns, const Method& method,
-                 const LearningOptions& options, const Monitor& monitor, std::optional<Index> only_stage) : data_(data),
+                 const LearningOptions& options, const Monitor& monitor, std::optional<Index> only_stage)
+    : data_(data),
       columns_(columns),
       method_(&method),
       options_(options),
@@ -74,7 +75,8 @@ Candidate Learner::ascend(const ParameterSpace& space, Vector start, bool with_p
       // The lengths have moved, so other neighbours or inducing points may suit them better.
       for (int round = 0; round < 2 && likelihood_->adapt(space.at(ascent->point)); ++round) {
         ascent->ended_at_point = false;
-        if (auto again = maximize(objective(space, with_prior), ascent->point, tolerance, most_steps_)) ascent = again;
+        if (auto again = maximize(objective(space, with_prior), ascent->point, tolerance, most_steps_))
+          ascent = again;
       }
       return {space, *ascent};
     }
@@ -102,7 +104,8 @@ double Learner::typical_noise_sd(const Hyperparameters& hyperparameters) const {
   return std::sqrt(hyperparameters.noise_variances(data_).mean());
 }
 
-std::vector<Vector> Learner::starts_for_last_term(const ParameterSpace& space, const Hyperparameters& before) const {
+std::vector<Vector> Learner::starts_for_last_term(const ParameterSpace& space,
+                                                  const Hyperparameters& before) const {
   return new_term_starts(space, before.noise_sd, typical_noise_sd(before), data_, scales_);
 }
 
@@ -117,7 +120,8 @@ Ascent Learner::leader_of(const ParameterSpace& space, const std::vector<Vector>
 
 Candidate Learner::best_start(const ParameterSpace& space) {
   std::vector<Ascent> leaders;
-  for (const auto& family : start_families(space, data_, scales_)) leaders.push_back(leader_of(space, family));
+  for (const auto& family : start_families(space, data_, scales_))
+    leaders.push_back(leader_of(space, family));
   std::ranges::stable_sort(leaders, std::greater(), &Ascent::value);
   const bool periodic =
       std::ranges::any_of(space.variables(), [](const Variable& v) { return v.role == Role::Period; });

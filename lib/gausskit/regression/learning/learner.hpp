@@ -28,7 +28,9 @@ struct Candidate {
 class Learner {
  public:
   /// With `only_stage`, there is one stage, of that many rows.
-  Learner(const Observations& data, const Columns& columns, const Method& method, const LearningOptions& options, const Monitor& monitor, std::optional<Index> only_stage = std::nullopt);
+  Learner(const Observations& data, const Columns& columns, const Method& method,
+          const LearningOptions& options, const Monitor& monitor,
+          std::optional<Index> only_stage = std::nullopt);
 
   void limit_steps(Index most) { most_steps_ = most; }
 
@@ -46,7 +48,9 @@ class Learner {
   /// For a kernel whose last summand is new: starts at several sizes and lengths, with the noise of `before`.
   std::vector<Vector> starts_for_last_term(const ParameterSpace& space, const Hyperparameters& before) const;
   /// The start with the highest posterior on the current stage.
-  Vector best_of(const ParameterSpace& space, const std::vector<Vector>& starts) { return leader_of(space, starts).point; }
+  Vector best_of(const ParameterSpace& space, const std::vector<Vector>& starts) {
+    return leader_of(space, starts).point;
+  }
   /// From one start, roughly, on the current stage.
   Candidate climb(const ParameterSpace& space, const Vector& start);
   /// Through the remaining stages and the restarts, to convergence.

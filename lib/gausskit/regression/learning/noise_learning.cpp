@@ -5,9 +5,9 @@
 
 #include <map>
 
+#include "gausskit/base/random.hpp"
 #include "gausskit/base/statistics.hpp"
 #include "gausskit/gaussian/normal.hpp"
-#include "gausskit/base/random.hpp"
 #include "gausskit/regression/learning/default_kernel.hpp"
 
 namespace gausskit {
@@ -30,9 +30,10 @@ struct Errors {
 bool is_clearly_better(const Errors& uneven, const Errors& even) {
   // A gross error that neither explains could as well have fallen where little noise is promised, so it
   // counts against that promise.
-  
-  const Eigen::ArrayXd gains = (uneven.standard_squares().min(even.standard_squares()) > kGrossSquare)
-                                   .select(-0.5 * even.standard_squares(), even.surprises() - uneven.surprises());
+
+  const Eigen::ArrayXd gains =
+      (uneven.standard_squares().min(even.standard_squares()) > kGrossSquare)
+          .select(-0.5 * even.standard_squares(), even.surprises() - uneven.surprises());
   const double doubt = (gains - gains.mean()).matrix().norm();
   return gains.sum() > std::max(4.0, 2 * doubt) && gains.mean() > 0.01;
 }
@@ -58,21 +59,23 @@ KernelExpression noise_kernel(const Columns& columns) {
   std::vector<KernelExpression> summands = {default_term("matern52", columns)};
   for (const Column& column : columns) {
     if (column.is_category() && summands.size() < 10)
-      summands.push_back(parse_kernel(fmt::format("category(on=[{}], correlation=0)", column_syntax(column.name))));
+      summands.push_back(
+          parse_kernel(fmt::format("category(on=[{}], correlation=0)", column_syntax(column.name))));
   }
   return joined(KernelOperator::Sum, summands);
 }
 
 class NoiseLearner {
  public:
-  NoiseLearner(const Observations& data, const Indices& eligible, const Columns& columns, const Marginals& held_out,
-               const Hyperparameters& fitted)
+  NoiseLearner(const Observations& data, const Indices& eligible, const Columns& columns,
+               const Marginals& held_out, const Hyperparameters& fitted)
       : columns_(columns) {
     Indices rows = Random(0).choose(std::ssize(eligible), kMostResiduals);
     for (Index& row : rows) row = eligible[row];
     // Where most targets are exactly one value, such as no rain, the next may not be.
-    const double commonest = std::max((data.targets(rows).array() == median(data.targets(rows))).cast<double>().mean(),
-                                      (data.targets(rows).array() == data.targets.minCoeff()).cast<double>().mean());
+    const double commonest =
+        std::max((data.targets(rows).array() == median(data.targets(rows))).cast<double>().mean(),
+                 (data.targets(rows).array() == data.targets.minCoeff()).cast<double>().mean());
     least_even_ = commonest > 0.15 ? 0.1 : 0;
     working_ = {{data.inputs(rows, Eigen::all), Matrix::Ones(std::ssize(rows), 1)}};
     predicted_ = held_out.mean(rows);
@@ -89,7 +92,8 @@ class NoiseLearner {
     double least = 1;
     const auto look = [&](const Vector& values) {
       const Eigen::ArrayXd places = fractional_ranks(values);
-      for (const double bins : {2, 6}) least = std::min(least, chance_of_unevenness(ranks, (bins * places).floor()));
+      for (const double bins : {2, 6})
+        least = std::min(least, chance_of_unevenness(ranks, (bins * places).floor()));
     };
     look(predicted_);
     for (Index c = 0; c < std::ssize(columns_); ++c) {
@@ -113,10 +117,12 @@ class NoiseLearner {
     Vector point = space.origin();
     NoiseShape shape{};
     for (Index round = 0; round < 3; ++round) {
-      if (round > 0) point = Learner(working_, columns_, *method, {.noise_sd = 1}, silent, n).climb(space, point).ascent.point;
+      if (round > 0)
+        point =
+            Learner(working_, columns_, *method, {.noise_sd = 1}, silent, n).climb(space, point).ascent.point;
       regression_ = method->likelihood(working_, n, 0);
       hyperparameters_ = space.at(point);
- shape = score( round == 2 ? 20 : 5);
+      shape = score(round == 2 ? 20 : 5);
     }
     return shape;
   }
@@ -138,7 +144,8 @@ class NoiseLearner {
     shape.level += std::log((1 - shape.even) / average);
     // On few rows a rough term can pass for the noise, so there the shape is tried on the whole variance.
     const auto variances = [&](double even) -> Eigen::ArrayXd {
-      return size() <= kMostRowsForDisguise ? (noise_with(even) * (1 + latent_ / noise_)).eval() : latent_ + noise_with(even);
+      return size() <= kMostRowsForDisguise ? (noise_with(even) * (1 + latent_ / noise_)).eval()
+                                            : latent_ + noise_with(even);
     };
     return is_clearly_better({squares_, variances(shape.even)}, {squares_, variances(1)});
   }
@@ -157,13 +164,14 @@ class NoiseLearner {
   NoiseShape score(Index most_steps) {
     NoiseShape shape{};
     for (Index step = 0; step < most_steps; ++step) {
- linearise(true);
- regression_->replace_targets(working_.targets, working_.noise_shape);
-      if (!regression_->evaluate(hyperparameters_)) throw Error("the noise cannot be learned; use --noise constant");
+      linearise(true);
+      regression_->replace_targets(working_.targets, working_.noise_shape);
+      if (!regression_->evaluate(hyperparameters_))
+        throw Error("the noise cannot be learned; use --noise constant");
       const Solution solution = regression_->solution();
       const Indices rows = inducing_rows(solution, size());
-      shape = {hyperparameters_.kernel, working_.inputs(rows, Eigen::all), solution.weights.tail(std::ssize(rows)),
-               solution.coefficients(0)};
+      shape = {hyperparameters_.kernel, working_.inputs(rows, Eigen::all),
+               solution.weights.tail(std::ssize(rows)), solution.coefficients(0)};
       const Eigen::ArrayXd change = shape.logarithm_at(working_.inputs).array() - logs_;
       logs_ += change / std::max(1.0, change.abs().maxCoeff() / 2);
       if (change.abs().maxCoeff() < 0.05) break;
@@ -186,16 +194,17 @@ class NoiseLearner {
 
 }  // namespace
 
-std::optional<NoiseShape> learn_noise_shape(const Observations& data, const Indices& rows, const Columns& columns,
-                                            const Marginals& held_out, const Hyperparameters& fitted,
-                                            bool needs_evidence) {
+std::optional<NoiseShape> learn_noise_shape(const Observations& data, const Indices& rows,
+                                            const Columns& columns, const Marginals& held_out,
+                                            const Hyperparameters& fitted, bool needs_evidence) {
   NoiseLearner learner(data, rows, columns, held_out, fitted);
   if (learner.size() < 3 || (needs_evidence && !learner.looks_uneven())) return std::nullopt;
   NoiseShape shape = learner.learn();
   return learner.temper(shape) || !needs_evidence ? std::optional(shape) : std::nullopt;
 }
 
-NoiseUse best_use_of_shape(const Vector& targets, const Marginals& even, const Vector& change, const Marginals& weighed) {
+NoiseUse best_use_of_shape(const Vector& targets, const Marginals& even, const Vector& change,
+                           const Marginals& weighed) {
   const Errors before{(targets - even.mean).array().square(), even.variance};
   const Errors only_new{before.squares, even.variance + change};
   const Errors after{(targets - weighed.mean).array().square(), weighed.variance};

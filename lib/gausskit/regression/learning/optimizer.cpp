@@ -8,7 +8,6 @@
 namespace gausskit {
 namespace {
 
-
 constexpr double kLargestRadius = 3;
 
 /// (H + λ I)⁻¹ g for the least λ that keeps every component within `radius`.
@@ -53,7 +52,8 @@ void apply_secant(Matrix& curvature, const Vector& step, Vector fall) {
 
 }  // namespace
 
-std::optional<Ascent> maximize(const Objective& objective, const Vector& start, double tolerance, Index most_evaluations) {
+std::optional<Ascent> maximize(const Objective& objective, const Vector& start, double tolerance,
+                               Index most_evaluations) {
   const Vector first = start.cwiseMax(objective.lower).cwiseMin(objective.upper);
   const auto first_value = objective.value(first);
   if (!first_value) return std::nullopt;

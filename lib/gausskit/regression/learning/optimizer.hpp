@@ -27,6 +27,7 @@ struct Ascent {
 
 /// Newton's method in a trust region, on the objective's information matrix corrected by the last
 /// secant. Stops once a step promises less than `tolerance`. Nothing if the start has no value.
-std::optional<Ascent> maximize(const Objective& objective, const Vector& start, double tolerance, Index most_evaluations);
+std::optional<Ascent> maximize(const Objective& objective, const Vector& start, double tolerance,
+                               Index most_evaluations);
 
 }  // namespace gausskit

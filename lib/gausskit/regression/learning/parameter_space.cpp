@@ -174,7 +174,8 @@ ParameterSpace ParameterSpace::with_lengths_in_step() const {
   ParameterSpace smaller = *this;
   smaller.variables_.clear();
   for (const Variable& variable : variables_) {
-    if (variable.role != Role::Length || smaller.size() == 0 || smaller.variables_.back().role != Role::Length) {
+    if (variable.role != Role::Length || smaller.size() == 0 ||
+        smaller.variables_.back().role != Role::Length) {
       smaller.variables_.push_back(variable);
       continue;
     }
@@ -198,7 +199,9 @@ Hyperparameters ParameterSpace::at(const Vector& point) const {
   Vector values = all_values(base_);
   for (Index v = 0; v < size(); ++v) {
     const Variable& variable = variables_[v];
-    values(variable.entries).setConstant(from_free_scale(variable.role, to_free_scale(variable.role, variable.typical) + variable.unit * point(v)));
+    values(variable.entries)
+        .setConstant(from_free_scale(
+            variable.role, to_free_scale(variable.role, variable.typical) + variable.unit * point(v)));
     if (variable.ratios.size() > 0) values(variable.entries).array() *= variable.ratios.array();
   }
   Hyperparameters result = base_;
@@ -212,7 +215,8 @@ Vector ParameterSpace::locate(const Hyperparameters& hyperparameters) const {
   return Vector::NullaryExpr(size(), [&](Index v) {
     const Variable& variable = variables_[v];
     const double value = values(variable.entries[0]);
-    return (to_free_scale(variable.role, value) - to_free_scale(variable.role, variable.typical)) / variable.unit;
+    return (to_free_scale(variable.role, value) - to_free_scale(variable.role, variable.typical)) /
+           variable.unit;
   });
 }
 

@@ -6,7 +6,6 @@
 #include <bit>
 #include <cmath>
 
-
 #include "gausskit/base/statistics.hpp"
 #include "gausskit/regression/inference/mean_estimate.hpp"
 
@@ -44,8 +43,7 @@ Vector background_power(const Vector& power) {
   Vector background(power.size());
   for (Index first = 0; first < power.size();) {
     const Index count = std::min(std::max(first, 8 * kOversampling), power.size() - first);
-    background.segment(first, count)
-        .setConstant(median(power.segment(first, count)));
+    background.segment(first, count).setConstant(median(power.segment(first, count)));
     first += count;
   }
   return background;

@@ -13,8 +13,8 @@ std::vector<std::vector<Vector>> start_families(const ParameterSpace& space, con
 std::vector<Vector> detail_starts(const ParameterSpace& space, const Vector& best, const Observations& data,
                                   const DataScales& scales);
 
-/// For a sum whose other terms have starts: the last at each length, and as large as the noise or the targets.
-/// `noise_sd` is the hyperparameter, and `row_noise_sd` what it comes to in a row.
+/// For a sum whose other terms have starts: the last at each length, and as large as the noise or the
+/// targets. `noise_sd` is the hyperparameter, and `row_noise_sd` what it comes to in a row.
 std::vector<Vector> new_term_starts(const ParameterSpace& space, double noise_sd, double row_noise_sd,
                                     const Observations& data, const DataScales& scales);
 

@@ -64,8 +64,8 @@ Modes multiplied(const Modes& left, const Modes& right) {
         throw Error(
             "--method state-space cannot take a product of two matern32 or matern52 terms; use --method "
             "vecchia");
-      Mode both{a.weight * b.weight, a.damping + b.damping, a.frequency + b.frequency,
-                std::max(a.order, b.order), a.decay + b.decay, a.roughness + b.roughness};
+      Mode both{a.weight * b.weight,        a.damping + b.damping, a.frequency + b.frequency,
+                std::max(a.order, b.order), a.decay + b.decay,     a.roughness + b.roughness};
       if (a.frequency != 0 && b.frequency != 0) {
         both.weight /= 2;
         modes.push_back({a.weight * std::conj(b.weight) / 2.0, both.damping, a.frequency - b.frequency,
@@ -78,7 +78,8 @@ Modes multiplied(const Modes& left, const Modes& right) {
 }
 
 Modes term_modes(const KernelNode& term, const double* values) {
-  if (term.type == &kLinear || term.type == &kRationalQuadratic || (term.type == &kCategory && !term.columns.empty())) {
+  if (term.type == &kLinear || term.type == &kRationalQuadratic ||
+      (term.type == &kCategory && !term.columns.empty())) {
     throw Error("--method state-space cannot take the term {}; use {}--method vecchia", term.type->name,
                 term.type == &kLinear ? "--mean linear, or " : "");
   }

@@ -4,10 +4,10 @@
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/memory.hpp"
 #include "gausskit/base/parallel.hpp"
+#include "gausskit/base/statistics.hpp"
 #include "gausskit/gaussian/cholesky.hpp"
 #include "gausskit/regression/inference/mean_estimate.hpp"
 #include "gausskit/regression/inference/method.hpp"
-#include "gausskit/base/statistics.hpp"
 #include "gausskit/regression/inference/state_space/modes.hpp"
 
 namespace gausskit {
@@ -20,9 +20,7 @@ Index time_column(const Observations& data) {
   return column;
 }
 
-Indices time_order(const Observations& data) {
-  return sorting_order(data.inputs.col(time_column(data)));
-}
+Indices time_order(const Observations& data) { return sorting_order(data.inputs.col(time_column(data))); }
 
 std::vector<Mode> modes_that_fit(const Kernel& kernel, const Observations& data) {
   std::vector<Mode> modes = kernel_modes(kernel);
@@ -136,7 +134,8 @@ class StateSpacePosterior : public Posterior {
 
   Marginals predict(const Points& points) const override {
     const Matrix kriged = smoother_.at(points.inputs.col(column_), points.along.has_value());
-    Marginals result = mean_.complete(points.along.value_or(column_) == column_ ? kriged : Matrix(0 * kriged), points.basis, coefficients_);
+    Marginals result = mean_.complete(points.along.value_or(column_) == column_ ? kriged : Matrix(0 * kriged),
+                                      points.basis, coefficients_);
     if (!with_variance_) result.variance.resize(0);
     return result;
   }
@@ -177,8 +176,7 @@ class StateSpaceMethod : public Method {
     const Index column = time_column(data);
     const bool only_one = (ColumnScales(data.inputs).sd.array() > 0).count() <= 1;
     for_each_term(kernel.root(), [&](const KernelNode& term) {
-      if (std::ranges::count(term.columns, column) == std::ssize(term.columns) &&
-          only_one) return;
+      if (std::ranges::count(term.columns, column) == std::ssize(term.columns) && only_one) return;
       throw Error("--method state-space takes one input, not {}; choose it with -x, or use --method vecchia",
                   data.inputs.cols());
     });

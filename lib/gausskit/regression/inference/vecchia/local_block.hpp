@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gausskit/base/neighbours.hpp"
-#include "gausskit/regression/kernels/input_slope.hpp"
 #include "gausskit/regression/inference/inference.hpp"
+#include "gausskit/regression/kernels/input_slope.hpp"
 
 namespace gausskit {
 

@@ -139,7 +139,7 @@ class VecchiaLikelihood : public Likelihood {
                                    precisions.asDiagonal() * (values_ - by_row.leftCols(values_.cols())));
   }
 
- void replace_targets(const Vector& targets, const Vector& noise_shape) override {
+  void replace_targets(const Vector& targets, const Vector& noise_shape) override {
     values_.rightCols(1) = data_.targets = targets;
     data_.noise_shape = noise_shape;
   }
@@ -196,8 +196,8 @@ class VecchiaPosterior : public Posterior {
     Marginals all{Vector(points.size()), Vector(with_variance_ ? points.size() : 0)};
     parallel_blocks(points.size(), 256, [&](Index first, Index count) {
       const Matrix inputs = points.inputs.middleRows(first, count);
-      const Matrix local =
-          local_predictions({kernel_, data_.inputs, noise_, values_, points.along}, inputs, neighbours_of(inputs));
+      const Matrix local = local_predictions({kernel_, data_.inputs, noise_, values_, points.along}, inputs,
+                                             neighbours_of(inputs));
       const Marginals part = mean_.complete(local, points.basis.middleRows(first, count), coefficients_);
       all.mean.segment(first, count) = part.mean;
       if (with_variance_) all.variance.segment(first, count) = part.variance;
