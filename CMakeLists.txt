@@ -50,7 +50,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "gnuplot-nox | gnuplot")
   # What the library's headers include.
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libeigen3-dev, libxsimd-dev, libfmt-dev, nlohmann-json3-dev")
   include(CPack)

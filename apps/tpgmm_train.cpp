@@ -102,7 +102,7 @@ void run(Session& session, TrainRequest& request) {
     session.warn("one demonstration shows no variation, so the sd is a guess: a tenth of the motion's size");
   const Training training = train(set, request.train);
   report_training(session, training);
-  if (request.cv) report_held_out(session, leave_one_out(set, request.train, session.monitor()));
+  if (request.cv) report_held_out(session, leave_one_out(set, request.train, training, session.monitor()));
   if (session.wants_plot()) session.plot(training_figure(set, training.skill));
   session.result().write(format_skill(training.skill));
 }

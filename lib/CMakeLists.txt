@@ -3,7 +3,11 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(plumbing REQUIRED IMPORTED_TARGET muparser libutf8proc tinyxml2 assimp yaml-cpp)
+pkg_check_modules(plumbing REQUIRED IMPORTED_TARGET muparser libutf8proc tinyxml2 yaml-cpp)
+# Not linked, but loaded when a mesh is read.
+pkg_check_modules(assimp REQUIRED assimp)
+string(REGEX MATCH "^[0-9]+" assimp_major ${assimp_VERSION})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libassimp${assimp_major}, gnuplot-nox | gnuplot" CACHE INTERNAL "")
 # Debian's xsimd package file asks for a library that it does not install.
 find_path(XSIMD_INCLUDE_DIR xsimd/xsimd.hpp REQUIRED)
 find_path(FCCP_INCLUDE_DIR libfccp/csv.h REQUIRED)
@@ -14,7 +18,8 @@ function(add_gausskit_library name)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME gausskit VERSION ${PROJECT_VERSION}
                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-  target_include_directories(${name} SYSTEM PUBLIC ${XSIMD_INCLUDE_DIR} PRIVATE ${FCCP_INCLUDE_DIR})
+  target_include_directories(${name} SYSTEM PUBLIC ${XSIMD_INCLUDE_DIR} PRIVATE ${FCCP_INCLUDE_DIR} ${assimp_INCLUDE_DIRS})
+  target_compile_definitions(${name} PRIVATE GAUSSKIT_ASSIMP="libassimp.so.${assimp_major}")
   target_compile_features(${name} PUBLIC cxx_std_20)
   # One alignment lets programs and the library differ in instruction set. Eigen's own threads would make
   # results depend on the thread count, and its fast sqrt on the SIMD lane.
@@ -25,7 +30,7 @@ function(add_gausskit_library name)
   target_link_options(${name} PRIVATE -Wl,-Bsymbolic-functions)
   target_link_libraries(${name}
     PUBLIC Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json
-    PRIVATE OpenMP::OpenMP_CXX PkgConfig::plumbing)
+    PRIVATE OpenMP::OpenMP_CXX PkgConfig::plumbing ${CMAKE_DL_LIBS})
   target_precompile_headers(${name} PRIVATE gausskit/base/types.hpp gausskit/base/error.hpp gausskit/base/simd.hpp)
 endfunction()
 

@@ -13,6 +13,7 @@ import large
 import planning
 import records
 import robots
+import sweep
 from harness import Bench, describe_machine
 
 SUITES = {
@@ -32,6 +33,7 @@ SUITES = {
     "clouds": robots.clouds,
     "replanning": robots.replanning,
     "following": robots.following,
+    "sweep": sweep.options,
 }
 
 

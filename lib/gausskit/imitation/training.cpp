@@ -97,7 +97,9 @@ void train_default(const DemonstrationSet& set, const TrainOptions& options, Tra
   const Indices all = first_indices(set.size());
   for (Index g = 0; g < std::ssize(set.groups); ++g) {
     const ChannelData data{set.groups[g], g, arrangement, phases, plain, warped ? &*warped : nullptr};
-    const ChannelSettings settings = choose_settings(data, given, g == 0 && !options.align);
+    const ChannelSettings settings = options.settings.empty()
+                                         ? choose_settings(data, given, g == 0 && !options.align)
+                                         : options.settings[g];
     given.aligned = settings.aligned;  // All columns keep one clock.
     Channel channel = fit_mixture(data, all, settings, g == 0 ? &training.em : nullptr);
     if (settings.correction > 0)
@@ -118,8 +120,10 @@ Training train(const DemonstrationSet& set, const TrainOptions& options) {
   return training;
 }
 
-HeldOutScores leave_one_out(const DemonstrationSet& set, const TrainOptions& options,
+HeldOutScores leave_one_out(const DemonstrationSet& set, TrainOptions options, const Training& whole,
                             const Monitor& monitor) {
+  if (set.size() > 12 && !options.classic)
+    std::tie(options.settings, options.align) = std::tie(whole.settings, whole.settings[0].aligned);
   if (set.size() < 2) throw Error("--cv leaves one demonstration out, so it needs at least two");
   const ReproduceOptions reproduce;
   const Vector phases = Vector::LinSpaced(reproduce.steps, 0, 1);

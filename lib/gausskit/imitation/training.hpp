@@ -12,6 +12,8 @@ struct TrainOptions {
   std::optional<Index> components, iterations;
   std::optional<double> regularization;
   std::optional<bool> align;
+  /// Unless empty: for each channel, with nothing left to choose.
+  std::vector<ChannelSettings> settings;
 };
 
 struct Training {
@@ -34,7 +36,8 @@ struct HeldOutScores {
   /// The share of coordinates within 1.96 sd.
   double coverage = 0;
 };
-HeldOutScores leave_one_out(const DemonstrationSet& set, const TrainOptions& options,
+/// Of more than a dozen, one hardly moves the settings, so those of `whole` are kept.
+HeldOutScores leave_one_out(const DemonstrationSet& set, TrainOptions options, const Training& whole,
                             const Monitor& monitor = {});
 
 }  // namespace gausskit

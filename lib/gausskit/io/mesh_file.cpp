@@ -1,9 +1,10 @@
 #include "gausskit/io/mesh_file.hpp"
 
-#include <assimp/Importer.hpp>
+#include <assimp/cimport.h>
 #include <assimp/config.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
+#include <dlfcn.h>
 
 #include <filesystem>
 
@@ -18,6 +19,15 @@ namespace gausskit {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Assimp is loaded with the first mesh: linking it would add half to the start of every program.
+template <class Function>
+Function* assimp_function(const char* name) {
+  static void* const library = dlopen(GAUSSKIT_ASSIMP, RTLD_LAZY);
+  if (library == nullptr) throw Error("meshes need the library " GAUSSKIT_ASSIMP "; install Assimp");
+  return reinterpret_cast<Function*>(dlsym(library, name));
+}
+#define ASSIMP(function) assimp_function<decltype(function)>(#function)
 
 std::string extension_of(const std::string& path) { return fold_name(fs::path(path).extension().string()); }
 
@@ -36,15 +46,17 @@ Eigen::Matrix3Xf import_triangles(const std::string& path, const std::string& ex
   if (extension == ".stl" && bytes.starts_with("solid") && bytes.find('\0') == std::string::npos &&
       bytes.rfind("endsolid") == std::string::npos)
     throw Error("{}: the mesh is cut short: it has no endsolid", path);
-  Assimp::Importer importer;
+  const std::shared_ptr<aiPropertyStore> settings(ASSIMP(aiCreatePropertyStore)(),
+                                                  ASSIMP(aiReleasePropertyStore));
   // As in ROS, the file's axes are the link's, whichever it calls up.
-  importer.SetPropertyBool(AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, true);
-  const aiScene* scene = importer.ReadFileFromMemory(
-      bytes.data(), bytes.size(),
-      aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices,
-      extension.c_str() + 1);
-  if (scene == nullptr)
-    throw Error("{}: not a readable {} mesh: {}", path, extension, importer.GetErrorString());
+  ASSIMP(aiSetImportPropertyInteger)(settings.get(), AI_CONFIG_IMPORT_COLLADA_IGNORE_UP_DIRECTION, 1);
+  const std::shared_ptr<const aiScene> scene(
+      ASSIMP(aiImportFileFromMemoryWithProperties)(
+          bytes.data(), bytes.size(),
+          aiProcess_ValidateDataStructure | aiProcess_Triangulate | aiProcess_PreTransformVertices,
+          extension.c_str() + 1, settings.get()),
+      ASSIMP(aiReleaseImport));
+  if (!scene) throw Error("{}: not a readable {} mesh: {}", path, extension, ASSIMP(aiGetErrorString)());
   std::vector<float> corners;
   for (const aiMesh* mesh : std::span(scene->mMeshes, scene->mNumMeshes)) {
     for (const aiFace& face : std::span(mesh->mFaces, mesh->mNumFaces)) {

@@ -37,10 +37,12 @@ std::optional<TimedPath> rest_of_earlier(const Problem& problem, Index order) {
   const Eigen::ArrayXXd headroom = (-velocities.cwiseAbs()).colwise() + problem.velocity_limits;
   if (room.minCoeff() < 0 || headroom.minCoeff() < 0 || !velocities.rightCols(1).isZero(0))
     return std::nullopt;
-  // They miss its end by a little, which the rows that have room make up for.
-  const Matrix slack = room.leftCols(n - 1).min(room.rightCols(n - 1)).min(headroom.middleCols(1, n - 1));
+  // They miss its end by a little, which the rows that have room make up for, each by under 1% of its speed.
+  const Matrix slack = room.leftCols(n - 1)
+                           .min(room.rightCols(n - 1))
+                           .min(headroom.min(velocities.array().abs() / 100).middleCols(1, n - 1));
   const Vector miss = earlier.states.topRightCorner(velocities.rows(), 1) - problem.start -
-                              0.5 * (velocities.leftCols(n) + velocities.rightCols(n)) * steps;
+                      0.5 * (velocities.leftCols(n) + velocities.rightCols(n)) * steps;
   const Vector most = 0.5 * slack * (steps.head(n - 1) + steps.tail(n - 1));
   velocities.middleCols(1, n - 1) +=
       (miss.array() / (most.array() + 1e-300)).min(0.5).max(-0.5).matrix().asDiagonal() * slack;

@@ -51,10 +51,12 @@ std::string style(const Layer& layer) {
       return fmt::format("using 1:2:3 with filledcurves fs transparent solid 0.2 noborder lc rgb '#{}'",
                          colour);
     case Mark::Area:
-      return fmt::format("using 1:2 with filledcurves closed fs transparent solid 0.05 border lc rgb '#{}'",
-                         colour);
+    case Mark::Solid:
+      return fmt::format(
+          "using 1:2 with filledcurves closed fs transparent solid {0} border lc rgb '#{1}' fc rgb '#{1}'",
+          layer.mark == Mark::Area ? 0.05 : 0.3, colour);
     case Mark::Shade:
-      return fmt::format("using 1:2 with filledcurves closed fs solid 0.15 noborder lc rgb '#{}'", colour);
+      return fmt::format("using 1:2:3 with circles fs solid 0.15 noborder lc rgb '#{}'", colour);
     case Mark::Arrows:
       return fmt::format("using 1:2:3:4 with vectors nohead lw 2.5 lc rgb '#{}'", colour);
     case Mark::Image:
@@ -132,17 +134,18 @@ std::string panel_script(const Panel& panel, bool alone) {
         fmt::format("$d{} {} title {} noenhanced", plots.size(), style(layer), literal(layer.label)));
   }
   if (plots.empty()) throw Error("there is nothing to plot");
-  const bool has_key =
-      std::ranges::any_of(panel.layers, [](const Layer& layer) { return !layer.label.empty(); });
+  const Index keys =
+      std::ranges::count_if(panel.layers, [](const Layer& layer) { return !layer.label.empty(); });
   script += fmt::format("set title {}\n", literal(panel.title));
   script += fmt::format("set size {}\nset autoscale {}\n", panel.equal_axes ? "ratio -1" : "noratio",
                         fills_frame ? "fix" : "");
   script += axis_script(panel, 0) + axis_script(panel, 1);
   if (panel.equal_axes) script += square_ranges(panel);
   if (panel.y_range) script += fmt::format("set yrange [{}:{}]\n", (*panel.y_range)[0], (*panel.y_range)[1]);
-  script += has_key ? fmt::format("set key {} samplen 2 reverse Left\n",
-                                  alone ? "outside top right" : "inside top left")
-                    : "unset key\n";
+  script += keys > 0 ? fmt::format("set key {} samplen 2 reverse Left\n", alone      ? "outside top right"
+                                                                          : keys > 3 ? "below"
+                                                                                     : "inside top left")
+                     : "unset key\n";
   return script + fmt::format("plot {}\n", fmt::join(plots, ", "));
 }
 

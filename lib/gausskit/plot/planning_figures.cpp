@@ -13,7 +13,7 @@ constexpr Index kSteps = 192;
 /// The outline of a convex shape, from its furthest point in each direction of the plane.
 template <class Furthest>
 void add_outline(Layer& layer, const Plane& plane, const Furthest& furthest) {
-  constexpr Index directions = 48;
+  constexpr Index directions = 32;
   layer.data.conservativeResize(layer.data.rows() + directions + 2, 2);
   auto rows = layer.data.bottomRows(directions + 2);
   for (Index i = 0; i <= directions; ++i) {
@@ -81,20 +81,24 @@ Panel scene_panel(const Problem& problem, const std::vector<Matrix>& centres, co
     std::ranges::stable_sort(own, std::greater(), [&](Index n) { return chain.nodes[n].radius; });
     spheres.insert(spheres.end(), own.begin(), own.begin() + std::min<Index>(std::ssize(own), 30));
   }
-  const auto add_robot = [&](const Indices& steps, Mark mark, Index colour) {
-    Layer layer{mark, {}, colour};
-    for (const Index i : steps) {
-      for (const Index n : spheres) {
-        add_outline(layer, plane, [&](const Vector3d& direction) -> Vector3d {
-          return centres[i].col(n) + chain.nodes[n].radius * direction;
-        });
-      }
+  const auto add_robot = [&](Index step, Index colour) {
+    Layer& layer = panel.layers.emplace_back(Layer{Mark::Area, {}, colour});
+    for (const Index n : spheres) {
+      add_outline(layer, plane, [&](const Vector3d& direction) -> Vector3d {
+        return centres[step].col(n) + chain.nodes[n].radius * direction;
+      });
     }
-    panel.layers.push_back(std::move(layer));
   };
   const Index count = std::ssize(centres);
-  add_robot(thinned(count, std::clamp<Index>(2000 / std::ssize(spheres), 2, 60)), Mark::Shade, 0);
-  Layer obstacles{Mark::Area, {}, kGrey};
+  const Indices steps = thinned(count, std::clamp<Index>(1200 / std::ssize(spheres), 2, 100));
+  Matrix swept(steps.size() * spheres.size(), 3);
+  Index next = 0;
+  for (const Index i : steps) {
+    for (const Index n : spheres)
+      swept.row(next++) << centres[i](plane[0], n), centres[i](plane[1], n), chain.nodes[n].radius;
+  }
+  panel.layers.push_back({Mark::Shade, swept});
+  Layer obstacles{Mark::Solid, {}, kGrey};
   for (const Index o : thinned(std::ssize(problem.obstacles), 1000)) {
     if (const Obstacle& obstacle = problem.obstacles[o]; obstacle.soup) {
       panel.layers.push_back(soup_layer(obstacle, plane));
@@ -104,8 +108,8 @@ Panel scene_panel(const Problem& problem, const std::vector<Matrix>& centres, co
                 [&](const Vector3d& direction) { return furthest_point(problem.obstacles[o], direction); });
   }
   panel.layers.push_back(obstacles);
-  add_robot({0}, Mark::Area, 2);
-  add_robot({count - 1}, Mark::Area, 1);
+  add_robot(0, 2);
+  add_robot(count - 1, 1);
   const Matrix tip = Matrix::NullaryExpr(
       count, 2, [&](Index i, Index c) { return centres[i](plane[c], centres[i].cols() - 1); });
   if (const auto& path = problem.path) {

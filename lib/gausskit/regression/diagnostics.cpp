@@ -4,7 +4,6 @@
 
 #include "gausskit/base/random.hpp"
 #include "gausskit/base/statistics.hpp"
-#include "gausskit/regression/inference/batches.hpp"
 #include "gausskit/regression/predictor.hpp"
 
 namespace gausskit {
@@ -115,18 +114,17 @@ Vector input_importance(const Model& model) {
                .solution = model.solution};
   }
   const Predictor predictor(lighter ? *lighter : model, false);
-  const Matrix inputs =
-      data.inputs(Random(0).choose(data.size(), data.columns.size() > 12 ? kBatch : 2 * kBatch), Eigen::all);
-  const Vector base = predictor.predict(inputs).centre;
-  const double variance = (base.array() - base.mean()).square().mean();
-  Vector shares = Vector::Zero(inputs.cols());
-  for (Index c = 0; c < inputs.cols() && variance > 0; ++c) {
-    Matrix shuffled = inputs;
-    shuffled.col(c) = inputs(Random(1).permutation(inputs.rows()), c);
-    shares(c) =
-        std::min(1.0, 0.5 * (predictor.predict(shuffled).centre - base).array().square().mean() / variance);
-  }
-  return shares;
+  const Matrix inputs = data.inputs(
+      Random(0).choose(data.size(), std::clamp<Index>(3000 / data.inputs.cols(), 96, 384)), Eigen::all);
+  const Index n = inputs.rows();
+  const Index d = inputs.cols();
+  const Indices order = Random(1).permutation(n);
+  Matrix shuffled = inputs.replicate(d + 1, 1);
+  for (Index c = 0; c < d; ++c) shuffled.col(c).segment(c * n, n) = inputs(order, c);
+  const Matrix means = predictor.predict(shuffled).centre.reshaped(n, d + 1);
+  const double variance = (means.col(d).array() - means.col(d).mean()).square().mean();
+  const Vector changes = (means.leftCols(d).colwise() - means.col(d)).array().square().colwise().mean();
+  return variance > 0 ? Vector((0.5 * changes / variance).cwiseMin(1)) : Vector::Zero(d);
 }
 
 }  // namespace gausskit

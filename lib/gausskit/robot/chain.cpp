@@ -55,14 +55,14 @@ bool checked_alike(const Robot& robot, Index a, Index b) {
 }
 
 /// Nearly the smallest, by stepping towards whatever sticks out furthest.
-Sphere bounding_sphere(std::span<const Chain::OwnedSphere> spheres) {
+Sphere bounding_sphere(std::span<const Chain::OwnedSphere> spheres, int steps) {
   Sphere bound = spheres[0];
-  for (int step = 1; step <= 100; ++step) {
+  for (int step = 1; step <= steps; ++step) {
     const auto reach = [&](const Sphere& sphere) {
       return (sphere.centre - bound.centre).norm() + sphere.radius;
     };
     const Sphere& furthest = *std::ranges::max_element(spheres, {}, reach);
-    if (step < 100)
+    if (step < steps)
       bound.centre += (furthest.centre - bound.centre).normalized() * reach(furthest) / (step + 1);
     bound.radius = reach(furthest);
   }
@@ -70,10 +70,10 @@ Sphere bounding_sphere(std::span<const Chain::OwnedSphere> spheres) {
 }
 
 /// Fills in nodes[at] and everything below it, splitting along the longest axis.
-void build_tree(std::vector<Chain::Node>& nodes, Index at, std::span<Chain::OwnedSphere> spheres) {
+void build_tree(std::vector<Chain::Node>& nodes, Index at, std::span<Chain::OwnedSphere> spheres, int steps) {
   constexpr Index most_leaves = 4;
   const Index count = std::ssize(spheres);
-  const Sphere bound = count == 1 ? Sphere(spheres[0]) : bounding_sphere(spheres);
+  const Sphere bound = count == 1 ? Sphere(spheres[0]) : bounding_sphere(spheres, steps);
   nodes[at].centre = bound.centre.cast<float>();
   nodes[at].radius = static_cast<float>(bound.radius * (count == 1 ? 1 : 1 + 1e-5));
   nodes[at].link = static_cast<int>(spheres[0].link);
@@ -90,7 +90,7 @@ void build_tree(std::vector<Chain::Node>& nodes, Index at, std::span<Chain::Owne
   nodes[at].children = static_cast<int>(children);
   for (Index c = 0; c < children; ++c) {
     const Index begin = c * count / children;
-    build_tree(nodes, first + c, spheres.subspan(begin, (c + 1) * count / children - begin));
+    build_tree(nodes, first + c, spheres.subspan(begin, (c + 1) * count / children - begin), steps);
   }
 }
 
@@ -155,7 +155,7 @@ Chain::Chain(const Robot& source, const Indices& planned, const std::map<Index, 
     Part& part = parts[b];
     part.root = std::ssize(nodes);
     nodes.push_back({.part = static_cast<int>(b), .body = static_cast<int>(part.body)});
-    build_tree(nodes, part.root, part.spheres);
+    build_tree(nodes, part.root, part.spheres, part.spheres.size() > 1000 ? 15 : 100);
     if (std::ssize(part.spheres) > kMostUngrouped) {
       for (int c = 0; c < nodes[part.root].children; ++c)
         nodes[nodes[part.root].first_child + c].is_group = true;

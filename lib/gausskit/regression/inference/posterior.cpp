@@ -27,7 +27,7 @@ Matrix error_covariance(const Kernel& kernel, const Matrix& inputs, const Krigin
   require_memory(
       8.0 * static_cast<double>(m) * static_cast<double>(3 * m + (kriging.optimal ? 0 : 2 * anchors)),
       fmt::format("the joint covariance of {} query rows", m), "use fewer rows");
-  const Index width = std::clamp<Index>(20'000'000 / (anchors + 1), 8, 1024);
+  const Index width = std::clamp<Index>(4'000'000 / (anchors + 1), 64, 1024);
   Matrix covariance = cross_covariance(kernel, inputs, inputs);
   for (Index first = 0; first < m; first += width) {
     const Index count = std::min(width, m - first);

@@ -3,6 +3,8 @@
 // regression on "working" values, which inducing points solve.
 #include "gausskit/regression/learning/noise_learning.hpp"
 
+#include <algorithm>
+#include <array>
 #include <map>
 
 #include "gausskit/base/random.hpp"
@@ -138,8 +140,9 @@ class NoiseLearner {
       const Eigen::ArrayXd mixed = even + (1 - even) * held_out;
       return mixed * (scaled_ / mixed).mean();
     };
-    const auto shares = {1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7};
-    shape.even = std::ranges::min(shares, {}, [&](double even) { return noise_with(even).log().sum(); });
+    const std::array shares = {1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7};
+    shape.even =
+        *std::ranges::min_element(shares, {}, [&](double even) { return noise_with(even).log().sum(); });
     shape.even = std::max(shape.even, least_even_);
     shape.level += std::log((1 - shape.even) / average);
     // On few rows a rough term can pass for the noise, so there the shape is tried on the whole variance.

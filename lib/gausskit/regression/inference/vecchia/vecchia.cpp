@@ -225,15 +225,24 @@ class VecchiaPosterior : public Posterior {
       }
     }
     const auto apply = [lists, weights, places](const Matrix& values) -> Matrix {
-      const Matrix by_row = values.transpose();
-      Matrix sums = Matrix::Zero(values.cols(), lists->size());
-      parallel_blocks(lists->size(), 64, [&](Index first, Index count) {
-        for (Index i = first; i < first + count; ++i) {
-          for (Index k = 0; k < std::ssize((*lists)[i]); ++k)
-            sums.col(i) += (*weights)(k, i) * by_row.col(places[(*lists)[i][k]]);
-        }
+      // A few columns at a time, so that the rows stay in the cache and their sums in registers.
+      constexpr Index width = 32;
+      using Strip = Eigen::Matrix<double, width, 1>;
+      Matrix sums(lists->size(), values.cols());
+      parallel_blocks(values.cols(), width, [&](Index column, Index columns) {
+        Matrix by_row = Matrix::Zero(width, values.rows());
+        by_row.topRows(columns) = values.middleCols(column, columns).transpose();
+        parallel_blocks(lists->size(), 256, [&](Index first, Index count) {
+          for (Index i = first; i < first + count; ++i) {
+            Strip sum = Strip::Zero();
+            const std::span<const int> rows = (*lists)[i];
+            for (Index k = 0; k < std::ssize(rows); ++k)
+              sum += (*weights)(k, i) * Strip::Map(&by_row(0, places[rows[k]]));
+            sums.row(i).segment(column, columns) = sum.head(columns);
+          }
+        });
       });
-      return sums.transpose();
+      return sums;
     };
     return {data_.inputs(used, Eigen::all), noise_(used), apply,
             mean_.uncertainty_root(points.basis - apply(data_.basis(used, Eigen::all))), false};
