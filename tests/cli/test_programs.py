@@ -50,6 +50,7 @@ def test_the_examples_in_the_manual_run(page):
         "gp-fit train.csv -o train.csv", "gp-fit train.csv -o a --summary ./a", "gp-fit train.csv --plot a.gif",
         "gp-fit train.csv --mean 2*+*x", "gp-predict - -", "gp-predict model.json --level 95", "gp-predict model.json --within 2,1",
         "gp-predict model.json --mean-only --within 1,2", "gp-sample --kernel rbf --grid x=1 --with-noise", "gp-sample -n 0",
+        'gp-fit train.csv --mean ""',
     ],
 )  # fmt: skip
 def test_wrong_usage(command):

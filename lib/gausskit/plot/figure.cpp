@@ -87,6 +87,7 @@ std::string axis_script(const Panel& panel, Index which) {
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (const Layer& layer : panel.layers) {
+    if (layer.data.rows() == 0) continue;
     for (const double value : layer.data.col(which))
       std::tie(low, high) = std::pair(std::fmin(low, value), std::fmax(high, value));
   }

@@ -53,6 +53,7 @@ std::string take_name(std::string_view& text) {
   if (text.starts_with('"')) {
     for (size_t i = 1; i < text.size(); ++i) {
       if (text[i] == '"' && (++i == text.size() || text[i] != '"')) {
+        if (name.empty()) throw UsageError("a name in double quotes is empty");
         text.remove_prefix(i);
         return name;
       }
