@@ -26,8 +26,9 @@ struct FitRequest {
 void declare(Options& options, FitRequest& request) {
   FitOptions& fit = request.fit;
   options.text("data", "FILE", request.data, "the training table (default: standard input)");
+  options.advise_on_extras("name the output with -o, and join columns with commas, as in -x a,b");
   options.group("Columns");
-  options.names("-y,--target", request.columns.targets, "the targets (default: the last column)");
+  options.names("-y,--target", request.columns.targets, "the targets (default: the last usable column)");
   options.names("-x,--inputs", request.columns.inputs, "the inputs (default: all others but identifiers)");
   options.names("--ignore", request.columns.ignored, "columns to leave out");
   options.names("--categorical", request.columns.categorical,
@@ -36,14 +37,15 @@ void declare(Options& options, FitRequest& request) {
   options.choice("--missing", request.columns.skip_missing, {{"error", false}, {"skip", true}},
                  "rows with an empty or NA cell (default: error)");
   options.group("Model");
-  options.add("--kernel", "EXPR",
-              "auto searches. Or terms joined by + and *: rbf, matern12, matern32,\nmatern52, rq, periodic, "
-              "local_periodic, linear, constant, category;\nname=value fixes a parameter, name~value starts "
-              "it\n(default: a Matern chosen by the data)",
-              [&](const std::string& text) {
-                fit.searches = fold_name(text) == "auto";
-                if (!fit.searches) fit.kernel = parse_kernel(text);
-              });
+  options.add(
+      "--kernel", "EXPR",
+      "auto, to search, or terms joined by + and *: rbf, matern12, matern32,\nmatern52, rq, periodic, "
+      "local_periodic, linear, constant, category;\nname=value fixes a parameter, name~value starts "
+      "it\n(default: a Matern chosen by the data)",
+      [&](const std::string& text) {
+        fit.searches = fold_name(text) == "auto";
+        if (!fit.searches) fit.kernel = parse_kernel(text);
+      });
   options.text("--mean", "M", fit.mean,
                "zero, constant (default), linear, quadratic, or a function such as '0.25*x^2'");
   options.number("--noise-sd", "V", fit.noise_sd, kNonNegative,

@@ -60,12 +60,12 @@ void declare(Options& options, PlanRequest& request) {
                "which links may touch (default: those adjacent or always touching)");
   options.repeated("--package-path", "DIR", context.geometry.package_paths,
                    "a folder in which package:// names are found; may be repeated");
-  options.number("--tightness", "M", context.geometry.tightness, {1e-5, 1e3},
+  options.number("--tightness", "METRES", context.geometry.tightness, {1e-5, 1e3},
                  "how far spheres may stick out of other shapes (default 0.005)");
   options.text("--save-spheres", "URDF", request.spheres,
                "write the robot as spheres; then no problem is needed");
   options.text("--limits", "YAML", request.limits, "MoveIt's joint_limits.yaml");
-  options.number("--clearance", "M", plan.clearance, {0, 1e6},
+  options.number("--clearance", "METRES", plan.clearance, {0, 1e6},
                  "the least distance to obstacles that is verified (default 0)");
   options.number("--speed", "F", request.speed, {1e-6, 1}, "a fraction of the velocity limits (default 1)");
   options.group("Planning");
@@ -74,7 +74,7 @@ void declare(Options& options, PlanRequest& request) {
   options.choice("--prior", plan.order, {{"velocity", 2}, {"acceleration", 3}},
                  "constant velocity (default); the other gives continuous acceleration");
   options.choice("--init", plan.straight_only, {{"auto", false}, {"straight", true}},
-                 "straight is the published method, without any search");
+                 "straight is GPMP2 as published, without any search");
   options.number("--rate", "HZ", plan.rate, {1e-3, 1e6}, "rows per second (default 100)");
   options.flag("--allow-unsolved", request.allow_unsolved, "exit with 0, not 3, when a problem is unsolved");
   options.count("--samples", plan.samples, 1, limits::trajectory_samples,
@@ -90,7 +90,7 @@ void declare(Options& options, PlanRequest& request) {
               [&](const std::string& text) { context.tool_offset = parse_pose("--tool-offset", text); });
   options.add("--path-frame", "x=V,y=V,z=V,...", "the path's frame in the world, likewise",
               [&](const std::string& text) { request.path_frame = parse_pose("--path-frame", text); });
-  options.number("--max-deviation", "M", request.most_deviation, kPositive,
+  options.number("--max-deviation", "METRES", request.most_deviation, kPositive,
                  "further from the path than this is unsolved");
 }
 
@@ -120,12 +120,14 @@ void report_plans(Session& session, const PlanRequest& request, const ProblemSet
         following->metres, following->radians, following->sds);
   }
   const double tightness = std::ranges::max_element(plans, {}, &Plan::tightness)->tightness;
-  session.report(
-      "  verified over continuous time for {}, with a clearance of {} m",
-      tightness > 0 ? fmt::format("spheres that enclose the collision geometry to within {:.2g} m", tightness)
-      : request.urdf ? "the URDF's collision spheres"
-                     : "a ball",
-      request.plan.clearance);
+  if (solved > 0)
+    session.report(
+        "  verified over continuous time for {}, with a clearance of {} m",
+        tightness > 0
+            ? fmt::format("spheres that enclose the collision geometry to within {:.2g} m", tightness)
+        : request.urdf ? "the URDF's collision spheres"
+                       : "a ball, since there is no --robot",
+        request.plan.clearance);
   if (set.default_accelerations)
     session.report("  acceleration limits are 1 where neither acceleration_limits nor --limits gives any");
   if (solved < std::ssize(plans) && !request.allow_unsolved) session.set_exit_status(3);

@@ -35,6 +35,7 @@ void declare(Options& options, ReproduceRequest& request) {
   ReproduceOptions& reproduce = request.reproduce;
   options.text("skill", "FILE", request.skill, "the model from tpgmm-train (default: standard input)");
   options.group("Situation");
+  options.advise_on_extras("give frames with --frames, and the output with -o");
   options.text("--frames", "FILE", request.frames, "frames as in training; each entry is one reproduction");
   const auto add_frame = [&](const std::string& text) {
     const auto [name, columns] = parse_labelled("--frame", text, "goal:x=1,y=2,angle=0.5");
@@ -45,7 +46,8 @@ void declare(Options& options, ReproduceRequest& request) {
     }
   };
   options.add("--frame", "NAME:x=V,y=V,...",
-              "one frame, with z, angle or qw, qx, qy, qz as needed; repeat it for each", add_frame, true);
+              "one frame, with z, angle (radians) or qw, qx, qy, qz as needed; repeat it for each", add_frame,
+              true);
   options.names("--pin", request.pins,
                 "begin and end exactly at these frames, or none (default: as the demonstrations did)",
                 "FRAMES|none");
@@ -61,7 +63,7 @@ void declare(Options& options, ReproduceRequest& request) {
   options.number("--duration", "S", reproduce.duration, kPositive, "default: the demonstrations' mean");
   options.flag("--covariance", request.covariance, "add cov_<a>_<b>");
   options.flag("--velocity", reproduce.with_velocities, "add <column>_vel");
-  options.count("--samples", request.samples, 1, 1'000'000'000,
+  options.count("-n,--samples", request.samples, 1, 1'000'000'000,
                 "draw this many smooth trajectories from the learned variation");
   options.choice("--order", reproduce.order,
                  {{"gmr-first", Order::GmrFirst}, {"product-first", Order::ProductFirst}},
@@ -81,6 +83,18 @@ void warn_of_short_frames(Session& session, const Reproducer& reproducer,
   }
 }
 
+void warn_of_other_units(Session& session, const Skill& skill, const std::vector<Situation>& situations) {
+  for (const Situation& situation : situations) {
+    for (const Frame& frame : situation.frames) {
+      const double apart = (frame.poses[0].b - situation.frames[0].poses[0].b).norm();
+      if (apart < 100 * skill.arrangement.extent) continue;
+      return session.warn(
+          fmt::format("frames of {} are {:.3g} apart, and the demonstrations span {:.3g}; check the units",
+                      quote(situation.name), apart, skill.arrangement.extent));
+    }
+  }
+}
+
 void run(Session& session, ReproduceRequest& request) {
   session.options().exclude("--frames", {"--frame"});
   session.begin({request.skill, request.frames});
@@ -95,6 +109,7 @@ void run(Session& session, ReproduceRequest& request) {
       request.frames ? read_situations(*request.frames, session.decimal_mark()) : std::vector{request.typed};
   for (Situation& situation : situations) situation.frames = reproducer.frames_of(situation);
   warn_of_short_frames(session, reproducer, situations);
+  if (skill.arrangement.dimensions > 0) warn_of_other_units(session, skill, situations);
 
   const MotionTable table(skill, request.samples > 0, request.covariance, request.reproduce.with_velocities);
   const Vector times = reproducer.times();

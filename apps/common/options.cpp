@@ -127,7 +127,7 @@ bool Options::parse(int argc, char** argv) {
   for (const std::string& extra : app_->remaining()) {
     if (extra == "--") continue;
     if (!extra.starts_with('-') || extra == "-")
-      throw UsageError("one argument too many, {}; see --help", quote(extra));
+      throw UsageError("one argument too many, {}; {}", quote(extra), extras_advice_);
     Names known;
     for (const Usage::Entry& entry : usage().entries) {
       if (!entry.flags.empty()) known.push_back(entry.flags.back());

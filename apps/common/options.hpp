@@ -38,6 +38,8 @@ class Options {
   Options(const std::string& program, const std::string& description, const std::string& examples);
   ~Options();
 
+  /// What to say when there is one argument too many.
+  void advise_on_extras(const std::string& advice) { extras_advice_ = advice; }
   /// Later options stand under this heading in the help.
   void group(const std::string& heading) { group_ = heading; }
 
@@ -92,7 +94,7 @@ class Options {
   Usage usage() const;
 
   std::unique_ptr<CLI::App> app_;
-  std::string examples_;
+  std::string examples_, extras_advice_ = "see --help";
   std::string group_ = "Options";
 };
 

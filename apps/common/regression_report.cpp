@@ -37,7 +37,7 @@ Json report_importance(Session& session, const Model& model) {
     ranked.push_back({{"input", name}, {"share", shares(c)}});
     if (std::ssize(parts) < kMostListed) parts.push_back(fmt::format("{} {:.0f}%", name, 100 * shares(c)));
   }
-  session.report("  inputs by how much they matter: {}{}", fmt::join(parts, ", "),
+  session.report("  inputs by how much they matter (shares overlap): {}{}", fmt::join(parts, ", "),
                  shares.size() > kMostListed ? ", ..." : "");
   return ranked;
 }

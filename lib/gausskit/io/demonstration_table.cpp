@@ -60,6 +60,11 @@ Recording read_recording(const std::string& path, const DemonstrationSource& sou
   for (const auto& [ours, theirs] : source.renames)
     recording.names.columns[recording.table.layout().require(theirs)] = ours;
   if (layout.find("%time")) rename_ros_columns(recording);
+  if (layout.find("frame") && !layout.find("t"))
+    throw Error(
+        "{}: it has a column frame and no t; if it holds frames, give it with --frames, or else name the "
+        "time with --rename t=COLUMN",
+        layout.file);
   if (!layout.find("t"))
     throw Error("{}: there is no time column t; name it with --rename t=COLUMN", layout.file);
   return recording;

@@ -56,7 +56,8 @@ ModelDocument::ModelDocument(const std::string& path, const ModelFormat& format)
   }
   json = parse_json(text, file);
   if (!json.is_object() || !json.contains("format"))
-    throw Error("{}: not a model from {}: it has no \"format\"", file, format.writer);
+    throw Error("{}: not a model from {}: it has no \"format\"{}", file, format.writer,
+                json.contains("covariance") ? "; a mean and covariance go with gp-sample --gaussian" : "");
   if (const std::string& name = root()["format"].text(); name != format.name) {
     throw Error("{}: its format is {}, not a {} from {}", file, quote(name), format.name, format.writer);
   }

@@ -207,6 +207,7 @@ class ProblemReader {
       if (view.find("goal")) view.fail("give either goal or goal_pose");
       problem.goal_pose = read_goal_pose(*pose, problem);
     } else {
+      if (!view.find("goal")) view.fail("the key 'goal' is missing; give goal, goal_pose or --follow");
       problem.goal = per_joint(view["goal"]);
     }
   }
@@ -312,6 +313,7 @@ ProblemSet read_problems(const Names& paths, const ProblemContext& context) {
   ProblemReader reader(context);
   for (const std::string& path : paths) {
     Input input(path);
+    if (input.peek(1) == "<") throw Error("{}: problems are JSON; give a URDF with --robot", input.name());
     const std::vector<Json> values = parse_json_values(input.read_all(limits::json_bytes), input.name());
     for (size_t i = 0; i < values.size(); ++i) {
       const JsonView view(

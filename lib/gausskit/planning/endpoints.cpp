@@ -64,8 +64,9 @@ std::optional<Fault> why_invalid(const Problem& problem, Collider& collider, con
     const double limit = low ? chain.lower(j) : chain.upper(j);
     const double excess = low ? limit - configuration(j) : configuration(j) - limit;
     if (excess > kLimitTolerance) {
-      return Fault{fmt::format("joint {} is {:.3g} past its {} limit of {:.6g}", quote(chain.joint_names[j]),
-                               excess, low ? "lower" : "upper", limit)};
+      return Fault{fmt::format("joint {} is {:.3g} past its {} limit of {:.6g} {}",
+                               quote(chain.joint_names[j]), excess, low ? "lower" : "upper", limit + 0.0,
+                               chain.prismatic[j] ? "m" : "rad")};
     }
   }
   const auto contact = find_contact(collider, configuration);

@@ -185,7 +185,9 @@ DetectedLayout detect_layout(const std::string& file, const Records& sample, Dec
     if (other.plausibility() >= reading.plausibility()) reading = std::move(other);
   }
   if (Reading unsplit(sample, ';'); is_one_column(unsplit)) reading = std::move(unsplit);
-  if (reading.rows.empty()) throw Error("{}: the table is empty", file);
+  if (reading.rows.empty())
+    throw Error("{}: the table is empty{}", file,
+                file == "standard input" ? "; name a file, or pipe one in" : "");
   const Index widest = std::ranges::max(reading.rows, {}, &SampleRow::width).width();
   if (widest > limits::table_columns)
     throw Error("{}: more columns than the limit of {}", file, limits::table_columns);

@@ -104,11 +104,12 @@ Query::Query(const std::optional<std::string>& path, const Names& grids, Decimal
 }
 
 void Query::require(const Names& names) const {
-  for (const std::string& name : names) {
-    if (!reader_ && !layout_->find(name))
-      throw UsageError("the model also needs {}; add --grid {}=VALUE", quote(name), name);
-    layout_->require(name);
-  }
+  Names absent = names;
+  std::erase_if(absent, [&](const std::string& name) { return layout_->find(name).has_value(); });
+  if (!reader_ && !absent.empty())
+    throw UsageError("the model also needs {}; add --grid {}=VALUE{}", list_names(absent), absent[0],
+                     absent.size() > 1 ? " and so on, or name a query" : "");
+  layout_->require(names);
 }
 
 bool Query::next_table_row() {
