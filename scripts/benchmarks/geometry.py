@@ -88,9 +88,8 @@ def read_obj(path: Path) -> Array:
     """Triangles, as an array of n x 3 x 3."""
     lines = [line.split() for line in path.read_text().splitlines() if line.strip()]
     vertices = np.array([line[1:4] for line in lines if line[0] == "v"], float)
-    return vertices[
-        np.array([[int(word.split("/")[0]) - 1 for word in line[1:]] for line in lines if line[0] == "f"])
-    ]
+    faces = np.array([[int(word.split("/")[0]) - 1 for word in line[1:]] for line in lines if line[0] == "f"])
+    return np.asarray(vertices[faces], float)
 
 
 def surface_points(obstacles: list[dict[str, Any]], count: int, rng: np.random.Generator) -> Array:

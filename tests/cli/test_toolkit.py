@@ -48,9 +48,7 @@ def test_the_installed_programs_pages_and_library_work():
     for program in (prefix / "bin").iterdir():
         options = set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", run(program, "--help").stdout, re.MULTILINE))
         page = (prefix / "share" / "man" / "man1" / f"{program.name}.1").read_text().replace("\\-", "-")
-        script = (
-            f'source moved/share/bash-completion/completions/$0; _$0 $0 "$1" "$2"; echo "${{COMPREPLY[@]}}"'
-        )
+        script = 'source moved/share/bash-completion/completions/$0; _$0 $0 "$1" "$2"; echo "${COMPREPLY[@]}"'
         assert "--summary" in options and all(option in page for option in options)
         assert set(run("bash", "-c", script, program.name, "--", "").stdout.split()) == options
         assert run("bash", "-c", script, program.name, "c", "--decimal").stdout == "comma\n"

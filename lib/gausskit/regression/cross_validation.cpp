@@ -31,6 +31,7 @@ Folds grouped_folds(const Vector& groups, Index count, std::uint64_t seed) {
   for (Index i = 0; i < groups.size(); ++i) by_value[groups(i)].push_back(i);
   if (by_value.size() < 2) throw Error("--cv-group needs at least two groups, and all rows are in one");
   std::vector<Indices> members;
+  members.reserve(by_value.size());
   for (auto& group : by_value) members.push_back(std::move(group.second));
   // The largest group first, each to the fold that has the fewest rows.
   Indices order = Random(seed).permutation(std::ssize(members));

@@ -58,7 +58,7 @@ KernelExpression default_term(std::string_view name, const Columns& columns) {
 
 Candidate choose_matern(Learner& learner, bool classifies) {
   const Columns& columns = learner.columns();
-  const Candidate smoothest = learner.explore(default_term("matern52", columns));
+  Candidate smoothest = learner.explore(default_term("matern52", columns));
   if (std::ranges::all_of(columns, &Column::is_category)) return smoothest;
   const Index parameters = smoothest.hyperparameters().kernel.parameter_count();
   if (const ParameterSpace plain = smoothest.space.with_lengths_in_step();
@@ -75,7 +75,7 @@ Candidate choose_matern(Learner& learner, bool classifies) {
     if (Candidate pair = add_rough_term(learner, smoothest); pays(pair, best)) best = std::move(pair);
   }
   if (std::ranges::none_of(columns, &Column::is_category)) return best;
-  const Candidate offset = add_offsets(learner, best);
+  Candidate offset = add_offsets(learner, best);
   return pays(offset, best) ? offset : best;
 }
 
@@ -84,7 +84,7 @@ Candidate add_detail(Learner& learner, const Candidate& best) {
   const ParameterSpace space =
       learner.space_for(joined(KernelOperator::Sum, {known.kernel.as_starts(learner.columns()),
                                                      default_term("matern32", learner.columns())}));
-  const Candidate finer =
+  Candidate finer =
       learner.climb(space, learner.best_of(space, learner.starts_for_last_term(space, known)));
   return finer.ascent.value > best.ascent.value + std::log(learner.stage_rows()) * 0.5 *
                                                       static_cast<double>(space.size() - best.space.size())
