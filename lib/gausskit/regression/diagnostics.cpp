@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gausskit/base/parallel.hpp"
 #include "gausskit/base/random.hpp"
 #include "gausskit/base/statistics.hpp"
 #include "gausskit/regression/predictor.hpp"
@@ -103,6 +104,7 @@ Indices telltale_inputs(const Dataset& data) {
 
 Vector input_importance(const Model& model) {
   const Dataset& data = model.data;
+  const SerialIf serial(data.size() <= kFewRows);
   std::optional<Model> lighter;
   if (model.method->name() == "vecchia") {
     lighter = {.data = data.subset(Random(0).choose(data.size(), 20'000)),

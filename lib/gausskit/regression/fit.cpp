@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "gausskit/base/error.hpp"
+#include "gausskit/base/parallel.hpp"
 #include "gausskit/base/text.hpp"
 #include "gausskit/regression/copies.hpp"
 #include "gausskit/regression/inference/classification.hpp"
@@ -267,6 +268,7 @@ void check_fit(const Dataset& data, const FitOptions& options) {
 }
 
 Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
+  const SerialIf serial(data.size() <= kFewRows && !options.searches);
   check_fit(data, options);
   warn_of_degenerate_data(data, monitor);
   FitOptions settled = options;

@@ -21,6 +21,7 @@ class ExactPosterior : public Posterior {
         noise_(hyperparameters.noise_variances(data)),
         solution_(std::move(solution)) {
     if (!with_variance) return;
+    const SerialIf serial(data.size() <= kFewRows);
     fit_.emplace(data);
     // Another CPU rounds differently, so the least jitter that worked in the fit may just fail here.
     Hyperparameters safer = hyperparameters;

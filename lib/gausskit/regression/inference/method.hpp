@@ -30,6 +30,8 @@ class Method {
                                                const Solution& solution, bool with_variance) const = 0;
 };
 
+/// A model of no more rows than this is not worth a second thread.
+constexpr Index kFewRows = 256;
 /// Unless the user says how many.
 constexpr Index kMostInducingPoints = 500;
 

@@ -84,8 +84,7 @@ Candidate add_detail(Learner& learner, const Candidate& best) {
   const ParameterSpace space =
       learner.space_for(joined(KernelOperator::Sum, {known.kernel.as_starts(learner.columns()),
                                                      default_term("matern32", learner.columns())}));
-  Candidate finer =
-      learner.climb(space, learner.best_of(space, learner.starts_for_last_term(space, known)));
+  Candidate finer = learner.climb(space, learner.best_of(space, learner.starts_for_last_term(space, known)));
   return finer.ascent.value > best.ascent.value + std::log(learner.stage_rows()) * 0.5 *
                                                       static_cast<double>(space.size() - best.space.size())
              ? finer
