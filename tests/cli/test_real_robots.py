@@ -300,6 +300,15 @@ def test_moveit_limits():
         assert cause in refusal("gpmp-plan", "p.json", *robot, "--limits", write("l.yaml", text))
 
 
+@pytest.mark.parametrize(("upper", "goal", "solved"), [(0.5, 0.4, True), (0.5, 1, False), (1000, 999, False)])
+def test_moveit_position_limits_only_narrow(upper, goal, solved):
+    limits = write_json("l.yaml", {"joint_limits": {"x": {"max_position": upper}}})
+    robot = ["--robot", slider('<sphere radius="0.1"/>'), "--limits", limits]
+    problem = write_json("p.json", {"start": [0], "goal": [goal]})
+    done = run("gpmp-plan", problem, *robot, status=0 if solved else 3)
+    assert ("past the URDF's limits" in done.stderr) == (upper == 1000)
+
+
 @pytest.mark.parametrize(
     "problem", [ROOMS, ROOMS | {"start_velocity": [0.3, 0.2]}, ROOMS | {"goal": [1.5, 1.5]}]
 )

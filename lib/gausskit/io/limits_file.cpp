@@ -10,7 +10,7 @@
 namespace gausskit {
 namespace {
 
-void apply_entry(const YAML::Node& entry, const std::string& file, Joint& joint) {
+void apply_entry(const YAML::Node& entry, const std::string& file, Joint& joint, const Monitor& monitor) {
   const auto fail = [&](const std::string& problem) {
     return Error("{}, line {}, joint {}: {}", file, entry.Mark().line + 1, quote(joint.name), problem);
   };
@@ -39,8 +39,13 @@ void apply_entry(const YAML::Node& entry, const std::string& file, Joint& joint)
   joint.acceleration = value_of("max_acceleration");
   if (const auto braking = value_of("max_deceleration"))
     joint.acceleration = std::min(*braking, joint.acceleration.value_or(*braking));
-  joint.lower = value_of("min_position").value_or(joint.lower);
-  joint.upper = value_of("max_position").value_or(joint.upper);
+  const double lower = value_of("min_position").value_or(joint.lower);
+  const double upper = value_of("max_position").value_or(joint.upper);
+  if (lower < joint.lower - 1e-3 || upper > joint.upper + 1e-3)
+    monitor.warn(fmt::format("{}: joint {} cannot go past the URDF's limits, {} to {}; change them there",
+                             file, quote(joint.name), joint.lower, joint.upper));
+  joint.lower = std::max(joint.lower, lower);
+  joint.upper = std::min(joint.upper, upper);
   if (joint.lower > joint.upper) throw fail("the lower limit is above the upper");
 }
 
@@ -57,7 +62,7 @@ void apply_limits_file(const std::string& path, Robot& robot, const Monitor& mon
     Names unknown;
     for (const auto& entry : document["joint_limits"]) {
       const auto link = entry.first.Scalar().empty() ? std::nullopt : find_name(names, entry.first.Scalar());
-      link ? apply_entry(entry.second, file, robot.links[*link].joint)
+      link ? apply_entry(entry.second, file, robot.links[*link].joint, monitor)
            : unknown.push_back(entry.first.Scalar());
     }
     if (unknown.size() == document["joint_limits"].size())
