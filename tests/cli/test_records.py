@@ -78,7 +78,8 @@ def days(rows=80):
         ("%m/%d/%Y 12:00 AM", []),
         ("%d.%m.%Y", []),
         ("%d %b %Y", []),
-        ("%Y%m%d", ["--date-format", "%Y%m%d"]),
+        ("%Y%m%d", []),
+        ("%d%m%Y", ["--date-format", "%d%m%Y"]),
     ],
 )
 def test_dates_are_days(form, options):
@@ -86,6 +87,11 @@ def test_dates_are_days(form, options):
     expected = fit(day=dates.astype(int), y=y)["kernel"]
     assert fit(*options, day=[d.strftime(form) for d in dates.tolist()], y=y)["kernel"] == expected
     assert abs(predict(day=["2026-01-15"])["y_mean"][0] - np.sin(14 / 9)) < 0.06
+
+
+def test_other_numbers_of_eight_digits_stay_numbers():
+    fit(**wave() | {"x": 20260101 + np.arange(60)})
+    assert np.isfinite(predict(x=[20260150.5])["y_mean"][0])
 
 
 def test_day_and_month_that_could_be_swapped():

@@ -35,8 +35,20 @@ bool mostly_dates(const Cells& cells, const std::string& format) {
          std::ssize(cells);
 }
 
+const std::string kCompactDate = "%Y%m%d";
+
+/// Such as 20260331. Only one in 1,200 numbers of eight digits passes.
+bool are_compact_dates(const Cells& cells) {
+  return !cells.empty() && std::ranges::all_of(cells, [](std::string_view cell) {
+    cell = trim(cell);
+    return cell.size() == 8 && (cell.starts_with("19") || cell.starts_with("20")) &&
+           parse_date(cell, kCompactDate);
+  });
+}
+
 /// The one common format that every cell fits. Cells that fit none are left for the reader to name.
 std::string detect_date_format(const Table& table, Index column) {
+  if (!table.is_text(column)) return kCompactDate;
   Names formats = common_date_formats();
   for (Index row = 0; row < table.rows() && formats.size() > 1; ++row) {
     const std::string_view cell = table.cell(row, column);
@@ -98,12 +110,12 @@ double read_date(const Table& table, Index row, Index column, const std::string&
 
 bool holds_dates(const Table& table, Index column, const std::string& date_format) {
   const Cells cells = sampled_cells(table, column);
-  if (!table.is_text(column)) {  // Such as 20260331, but not every count that a format can be stretched over.
+  if (!table.is_text(column)) {  // Not every count that a format can be stretched over.
+    if (date_format.empty()) return are_compact_dates(cells);
     const auto long_enough = [&](std::string_view cell) {
       return cell.size() == cells[0].size() && cell.size() >= 6;
     };
-    return !date_format.empty() && std::ranges::all_of(cells, long_enough) &&
-           mostly_dates(cells, date_format);
+    return std::ranges::all_of(cells, long_enough) && mostly_dates(cells, date_format);
   }
   return mostly_dates(cells, date_format) ||
          std::ranges::any_of(common_date_formats(),
