@@ -86,8 +86,24 @@ void fuzz_problem(const std::string& text) {
   attempt([&] { read_ply_vertices(path); });
 }
 
+/// The CSV library allocates this much for each file, which AddressSanitizer takes 15 ms to mark.
+std::array<char, 3 << 24> line_buffer;
+bool line_buffer_taken = false;
+
 }  // namespace
 }  // namespace gausskit
+
+void* operator new[](size_t size) {
+  using namespace gausskit;
+  return size == line_buffer.size() && !std::exchange(line_buffer_taken, true) ? line_buffer.data() :
+                                                                               operator new(size);
+}
+
+void operator delete[](void* memory) noexcept {
+  using namespace gausskit;
+  if (memory != line_buffer.data()) return operator delete(memory);
+  line_buffer_taken = false;
+}
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
