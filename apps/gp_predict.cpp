@@ -70,6 +70,9 @@ class BlockPredictor {
     for (const Model& model : models)
       predictors_.emplace_back(
           model, !request.columns.mean_only || model.link != TargetLink::Identity || request.covariance);
+    for (Index c = 0; request.gradient && c < models[0].data.inputs.cols(); ++c) {
+      if (!models[0].data.columns[c].is_category()) along_.push_back(c);
+    }
   }
 
   const Predictor& first() const { return predictors_[0]; }
@@ -79,10 +82,9 @@ class BlockPredictor {
     const QueryInputs& query = block.query;
     for (const Predictor& predictor : predictors_) {
       const Column& target = predictor.model().data.target;
-      const Prediction prediction = predictor.predict(query.inputs, query.noise_sds);
+      const auto [prediction, slopes] = predictor.predict_with_slopes(query.inputs, along_, query.noise_sds);
       request_.columns.append(block.added, target, prediction);
-      if (request_.gradient)
-        request_.columns.append_slopes(block.added, predictor, query.inputs, query.noise_sds);
+      request_.columns.append_slopes(block.added, predictor.model().data, along_, slopes);
       Vector actual = Vector::Constant(prediction.size(), NAN);
       if (table.layout().find(target.name)) actual = ColumnReader({target}).read(table)(query.rows, 0);
       for (Index i = 0; i < actual.size() && target.is_category(); ++i) {
@@ -100,6 +102,8 @@ class BlockPredictor {
 
  private:
   std::deque<Predictor> predictors_;
+  /// The inputs along which slopes are wanted.
+  Indices along_;
   const QueryReader& reader_;
   const PredictRequest& request_;
 };

@@ -2,7 +2,19 @@
 
 import numpy as np
 import pytest
-from helpers import SHARED, fit, needs_shared, predict, refusal, run, summary, wave, write_table
+from helpers import (
+    SHARED,
+    columns,
+    fit,
+    needs_shared,
+    predict,
+    refusal,
+    run,
+    stack,
+    summary,
+    wave,
+    write_table,
+)
 
 
 def surface(rows, frequency, noise, seed=0):
@@ -115,6 +127,31 @@ def test_joint_samples_at_100000_points(method):
         else predict(x=np.linspace(0, 6, 100_000)[::1000])
     )
     assert 0.6 < np.std((draws[::1000].T - expected["y_mean"]) / expected["y_latent_sd"]) < 1.4
+
+
+@pytest.mark.parametrize("method", ["exact", "vecchia"])
+def test_many_joint_samples_in_many_inputs_have_the_stated_sd(method):
+    rng = np.random.default_rng(0)
+    train, query = ({f"x{c}": rng.uniform(size=rows) for c in range(8)} for rows in (300, 5100))
+    kernel = ["--kernel", "rbf(sd=1, length=2)", "--noise-sd", 0.01]
+    fit("--method", method, *kernel, **train, y=np.sin(sum(train.values())))
+    stated = predict(**query)
+    draws = columns(run("gp-sample", "model.json", "query.csv", "-n", 40).stdout)
+    errors = (stack(draws, list(draws)[8:]).T - stated["y_mean"]) / stated["y_latent_sd"]
+    assert errors.std() == pytest.approx(1, abs=0.04)
+
+
+def test_vecchia_with_all_rows_gives_the_exact_slopes():
+    rng = np.random.default_rng(0)
+    train, query = ({name: rng.uniform(size=rows) for name in "abc"} for rows in (50, 20))
+    found = []
+    for method in (["exact"], ["vecchia", "--neighbors", 50]):
+        model = ["--kernel", "matern52(sd=1, length=0.7)", "--noise-sd", 0.1, "--mean", "linear"]
+        fit("--method", *method, *model, **train, y=np.sin(4 * train["a"] * train["b"]) + train["c"])
+        found.append(predict("--gradient", **query))
+    assert {"y_d_a", "y_d_c_sd"} <= set(found[0])
+    for name, exact in found[0].items():
+        np.testing.assert_allclose(found[1][name], exact, atol=1e-6)
 
 
 @needs_shared

@@ -30,15 +30,12 @@ void PredictionColumns::append(AddedColumns& columns, const Column& target,
   if (within) add("_p_within", prediction.probability_within((*within)[0], (*within)[1]));
 }
 
-void PredictionColumns::append_slopes(AddedColumns& columns, const Predictor& predictor, const Matrix& inputs,
-                                      const Vector& noise_sds) const {
-  const Dataset& data = predictor.model().data;
-  for (Index c = 0; c < inputs.cols(); ++c) {
-    if (data.columns[c].is_category()) continue;
-    const Marginals slope = predictor.slope(inputs, c, noise_sds);
-    const std::string name = fmt::format("{}_d_{}", data.target.name, data.columns[c].name);
-    columns.push_back({name, slope.mean});
-    if (!mean_only) columns.push_back({name + "_sd", slope.variance.cwiseSqrt()});
+void PredictionColumns::append_slopes(AddedColumns& columns, const Dataset& data, const Indices& along,
+                                      const std::vector<Marginals>& slopes) const {
+  for (size_t c = 0; c < along.size(); ++c) {
+    const std::string name = fmt::format("{}_d_{}", data.target.name, data.columns[along[c]].name);
+    columns.push_back({name, slopes[c].mean});
+    if (!mean_only) columns.push_back({name + "_sd", slopes[c].variance.cwiseSqrt()});
   }
 }
 

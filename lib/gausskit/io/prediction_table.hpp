@@ -27,8 +27,9 @@ struct PredictionColumns {
   bool knows_noise = true;
 
   void append(AddedColumns& columns, const Column& target, const Prediction& prediction) const;
-  void append_slopes(AddedColumns& columns, const Predictor& predictor, const Matrix& inputs,
-                     const Vector& noise_sds) const;
+  /// One slope for each of the inputs `along`.
+  void append_slopes(AddedColumns& columns, const Dataset& data, const Indices& along,
+                     const std::vector<Marginals>& slopes) const;
 };
 
 /// The table's header followed by `added`. Throws if it has one of those already.

@@ -14,6 +14,31 @@ void add_noise(Matrix& draws, const Vector& sds, std::uint64_t seed) {
     draws += sds.asDiagonal() * normal_columns(draws.rows(), draws.cols(), seed, std::uint64_t{1} << 40);
 }
 
+/// Points a step to either side of some inputs.
+struct Straddle {
+  Straddle(const Matrix& inputs, Index column, double step) : ahead(inputs), behind(inputs) {
+    const Eigen::ArrayXd steps = (1e-15 * inputs.col(column).array().abs()).max(step);
+    ahead.col(column).array() += steps;
+    behind.col(column).array() -= steps;
+    per_step = (ahead - behind).col(column).cwiseInverse();
+  }
+
+  Matrix ahead, behind;
+  Vector per_step;
+};
+
+/// Turns the slope of the centre into that of the mean. `widening` is the slope of the prediction's scale.
+void pass_through_link(Marginals& slope, const Prediction& here, const Vector& widening) {
+  const Vector means = here.mean();
+  const bool log = here.link == TargetLink::Log;
+  for (Index i = 0; i < means.size(); ++i) {
+    const double scale = here.scale(i);
+    const double by_centre = log ? means(i) : normal_pdf(here.centre(i) / scale) / scale;
+    slope.mean(i) = by_centre * (slope.mean(i) + widening(i) * (log ? scale : -here.centre(i) / scale));
+    slope.variance(i) *= by_centre * by_centre;
+  }
+}
+
 }  // namespace
 
 Predictor::Predictor(const Model& model, bool with_sd)
@@ -24,7 +49,10 @@ Predictor::Predictor(const Model& model, bool with_sd)
                                          with_sd)) {}
 
 Prediction Predictor::predict(const Matrix& inputs, const Vector& noise_sds) const {
-  Marginals latent = posterior_->predict(points_at(inputs));
+  return from_latent(posterior_->predict(points_at(inputs)), inputs, noise_sds);
+}
+
+Prediction Predictor::from_latent(Marginals latent, const Matrix& inputs, const Vector& noise_sds) const {
   Prediction result{model_.link, latent.mean + conditioning_.mean.known(inputs), std::move(latent.variance)};
   if (result.latent_variance.size() == 0) return result;
   const Vector medians = model_.link == TargetLink::Log
@@ -35,35 +63,33 @@ Prediction Predictor::predict(const Matrix& inputs, const Vector& noise_sds) con
   return result;
 }
 
-Marginals Predictor::slope(const Matrix& inputs, Index column, const Vector& noise_sds) const {
-  // The kernel's part is exact. The mean function, and a variance under a link, take central differences.
+double Predictor::step_along(Index column) const {
   const double width = scales_.is_constant(column) ? 1 : scales_.sd(column);
-  const double step = 1e-4 * std::min(width, shortest_scale(model_.hyperparameters.kernel, column));
-  Matrix ahead = inputs;
-  Matrix behind = inputs;
-  const Eigen::ArrayXd steps = (1e-15 * inputs.col(column).array().abs()).max(step);
-  ahead.col(column).array() += steps;
-  behind.col(column).array() -= steps;
-  const auto per_step = (ahead - behind).col(column).cwiseInverse().eval();
-  const Mean& mean = conditioning_.mean;
-  Marginals slope =
-      posterior_->predict({inputs, per_step.asDiagonal() * (mean.basis(ahead) - mean.basis(behind)), column});
-  slope.mean += per_step.cwiseProduct(mean.known(ahead) - mean.known(behind));
-  if (model_.link == TargetLink::Identity) return slope;
+  return 1e-4 * std::min(width, shortest_scale(model_.hyperparameters.kernel, column));
+}
 
-  const Prediction here = predict(inputs, noise_sds);
-  const Prediction after = predict(ahead, noise_sds);
-  const Prediction before = predict(behind, noise_sds);
-  const Vector means = here.mean();
-  for (Index i = 0; i < inputs.rows(); ++i) {
-    const double scale = here.scale(i);
-    const double widening = per_step(i) * (after.scale(i) - before.scale(i));
-    const bool log = model_.link == TargetLink::Log;
-    const double by_centre = log ? means(i) : normal_pdf(here.centre(i) / scale) / scale;
-    slope.mean(i) = by_centre * (slope.mean(i) + widening * (log ? scale : -here.centre(i) / scale));
-    slope.variance(i) *= by_centre * by_centre;
+SlopedPrediction Predictor::predict_with_slopes(const Matrix& inputs, const Indices& columns,
+                                                const Vector& noise_sds) const {
+  // The kernel's part is exact. The mean function, and a variance under a link, take central differences.
+  const Mean& mean = conditioning_.mean;
+  std::vector<Points> wanted = {points_at(inputs)};
+  for (const Index column : columns) {
+    const auto [ahead, behind, per_step] = Straddle(inputs, column, step_along(column));
+    wanted.push_back({inputs, per_step.asDiagonal() * (mean.basis(ahead) - mean.basis(behind)), column});
   }
-  return slope;
+  const std::vector<Marginals> each = posterior_->predict_each(wanted);
+  SlopedPrediction result{from_latent(each[0], inputs, noise_sds), {each.begin() + 1, each.end()}};
+  for (size_t c = 0; c < columns.size(); ++c) {
+    const auto [ahead, behind, per_step] = Straddle(inputs, columns[c], step_along(columns[c]));
+    result.slopes[c].mean += per_step.cwiseProduct(mean.known(ahead) - mean.known(behind));
+    if (model_.link == TargetLink::Identity) continue;
+    const Prediction after = predict(ahead, noise_sds);
+    const Prediction before = predict(behind, noise_sds);
+    const Vector change =
+        Vector::NullaryExpr(inputs.rows(), [&](Index i) { return after.scale(i) - before.scale(i); });
+    pass_through_link(result.slopes[c], result.prediction, per_step.cwiseProduct(change));
+  }
+  return result;
 }
 
 Matrix Predictor::covariance(const Matrix& inputs, const Vector& noise_sds) const {

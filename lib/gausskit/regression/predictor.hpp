@@ -4,6 +4,12 @@
 
 namespace gausskit {
 
+struct SlopedPrediction {
+  Prediction prediction;
+  /// Of the mean, in the target's units. Their variances are empty without sds.
+  std::vector<Marginals> slopes;
+};
+
 /// A model made ready to predict. Safe to share between threads; the model must outlive it.
 /// `noise_sds` are the query's, for a model with known noise; without them its rows count as free of noise.
 class Predictor {
@@ -15,9 +21,9 @@ class Predictor {
   const Model& model() const { return model_; }
 
   Prediction predict(const Matrix& inputs, const Vector& noise_sds = {}) const;
-  /// The slope of the mean along a numeric input, in the target's units. Its variance is empty without sds.
-  /// Terms that have no derivative are left out.
-  Marginals slope(const Matrix& inputs, Index column, const Vector& noise_sds = {}) const;
+  /// With the slopes along these numeric inputs. Terms that have no derivative are left out of them.
+  SlopedPrediction predict_with_slopes(const Matrix& inputs, const Indices& columns,
+                                       const Vector& noise_sds = {}) const;
   /// Of the function, in the target's units.
   Matrix covariance(const Matrix& inputs, const Vector& noise_sds = {}) const;
   /// Joint draws of the function or of new observations, one per column.
@@ -26,6 +32,9 @@ class Predictor {
 
  private:
   Points points_at(const Matrix& inputs) const { return {inputs, conditioning_.mean.basis(inputs)}; }
+  Prediction from_latent(Marginals latent, const Matrix& inputs, const Vector& noise_sds) const;
+  /// For central differences along `column`.
+  double step_along(Index column) const;
 
   const Model& model_;
   Conditioning conditioning_;

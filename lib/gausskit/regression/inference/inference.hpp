@@ -120,6 +120,9 @@ class Posterior {
   virtual ~Posterior() = default;
   /// A point's result does not depend on the other points.
   virtual Marginals predict(const Points& points) const = 0;
+  /// The same for several things that are wanted at the same inputs. Only the first may be other than a
+  /// slope.
+  virtual std::vector<Marginals> predict_each(std::span<const Points> wanted) const;
   Gaussian joint(const Points& points) const;
   /// Joint draws, one per column.
   Matrix sample(const Points& points, Index count, std::uint64_t seed) const;

@@ -44,7 +44,6 @@ void for_each_conditioned(const LocalData& data, const Matrix& points, const Nei
                           const std::function<void(LocalBlock&, Index, Index, Index)>& visit) {
   parallel_blocks(lists.size(), task_rows(lists), [&](Index start, Index rows) {
     LocalBlock block(data.kernel, data.inputs, data.noise, data.values, lists.most());
-    if (data.along) block.take_slope(*data.along);
     for (Index first = start; first < start + rows; first += kLanes) {
       const Index count = std::min(kLanes, start + rows - first);
       for (Index at = 0; at < kLanes; ++at) {

@@ -38,8 +38,6 @@ struct LocalData {
   const Matrix& inputs;
   const Vector& noise;
   const Matrix& values;
-  /// As in Points.
-  std::optional<Index> along;
 };
 
 /// How many tasks for_each_conditioned() makes.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gausskit/regression/kernels/input_slope.hpp"
+
 namespace gausskit {
 namespace {
 
@@ -102,11 +104,20 @@ void LocalBlock::condition() {
     substitute(first, first + kRows);
   }
   evaluate_row(size_, row(size_), nullptr);
-  if (slope_) {
-    slope_->covariances(std::span(pairs_).first(size_), row(size_));
-    row(size_)[size_] = slope_->variance(pairs_[0].left);
-  }
   for (Index first = size_; first < slope_rows_; first += kRows) substitute(first, size_);
+  subtract_explained();
+}
+
+void LocalBlock::take_slope(Index column) {
+  InputSlope slope(kernel_, column, inputs_.cols());
+  slope.covariances(std::span(pairs_).first(size_), row(slope_rows_));
+  substitute(slope_rows_, size_);
+  std::copy_n(row(slope_rows_), size_, row(size_));
+  row(size_)[size_] = slope.variance(pairs_[0].left);
+  subtract_explained();
+}
+
+void LocalBlock::subtract_explained() {
   prior_variance_ = row(size_)[size_];
   variance_ = prior_variance_ - dot(row(size_), row(size_));
 }

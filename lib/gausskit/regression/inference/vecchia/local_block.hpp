@@ -2,7 +2,6 @@
 
 #include "gausskit/base/neighbours.hpp"
 #include "gausskit/regression/inference/inference.hpp"
-#include "gausskit/regression/kernels/input_slope.hpp"
 
 namespace gausskit {
 
@@ -15,12 +14,11 @@ class LocalBlock {
   LocalBlock(const Kernel& kernel, const Matrix& inputs, const Vector& noise, const Matrix& values,
              Index size);
 
-  /// From now on what is predicted is the slope along `column`.
-  void take_slope(Index column) { slope_.emplace(kernel_, column, inputs_.cols()); }
-
   /// There may be fewer neighbours than the block's size.
   void set_lane(Index lane, const MatrixView& points, Index row, std::span<const int> neighbours);
   void condition();
+  /// After condition(): from now on, what is predicted is the slope along `column`.
+  void take_slope(Index column);
 
   /// Of the function at the point: before and after conditioning.
   const Pack& prior_variance() const { return prior_variance_; }
@@ -43,6 +41,7 @@ class LocalBlock {
   void evaluate_row(Index i, Pack* values, Pack* derivatives);
   /// Forward substitution in four rows, through the first `columns` columns.
   void substitute(Index first, Index columns);
+  void subtract_explained();
 
   const Kernel& kernel_;
   const Matrix& inputs_;
@@ -59,7 +58,6 @@ class LocalBlock {
   Index slope_rows_;
   std::vector<Pack> reciprocals_, weights_, scratch_, derivatives_;
   std::vector<PackPair> pairs_;
-  std::optional<InputSlope> slope_;
   Pack prior_variance_, variance_;
 };
 

@@ -22,16 +22,20 @@ Index prediction_neighbours(Index to_fit, const Observations& data) {
   return std::min(data.size(), std::clamp<Index>(wanted, to_fit, std::max<Index>(to_fit, 400)));
 }
 
-/// For each listed row: what its neighbours say of each column of values, and then the variance left.
+/// For each lane: what its neighbours say of each column of values, and then the variance left.
+void copy_predictions(const LocalBlock& block, MatrixRef out) {
+  for (Index c = 0; c < out.cols(); ++c) {
+    const Pack values = c + 1 < out.cols() ? block.predicted(c)
+                                           : xsimd::max(block.variance(), 1e-15 * block.prior_variance());
+    for (Index at = 0; at < out.rows(); ++at) out(at, c) = lane(values, at);
+  }
+}
+
+/// The same for each listed row.
 Matrix local_predictions(const LocalData& data, const Matrix& points, const NeighbourLists& lists) {
   Matrix all(lists.size(), data.values.cols() + 1);
   for_each_conditioned(data, points, lists, [&](LocalBlock& block, Index first, Index count, Index /*task*/) {
-    for (Index c = 0; c < all.cols(); ++c) {
-      const Pack values = c < data.values.cols()
-                              ? block.predicted(c)
-                              : xsimd::max(block.variance(), 1e-15 * block.prior_variance());
-      for (Index at = 0; at < count; ++at) all(first + at, c) = lane(values, at);
-    }
+    copy_predictions(block, all.middleRows(first, count));
   });
   return all;
 }
@@ -192,17 +196,29 @@ class VecchiaPosterior : public Posterior {
         with_variance_(with_variance),
         mean_(MeanEstimate::from_solution(solution)) {}
 
-  Marginals predict(const Points& points) const override {
-    Marginals all{Vector(points.size()), Vector(with_variance_ ? points.size() : 0)};
-    parallel_blocks(points.size(), 256, [&](Index first, Index count) {
-      const Matrix inputs = points.inputs.middleRows(first, count);
-      const Matrix local = local_predictions({kernel_, data_.inputs, noise_, values_, points.along}, inputs,
-                                             neighbours_of(inputs));
-      const Marginals part = mean_.complete(local, points.basis.middleRows(first, count), coefficients_);
-      all.mean.segment(first, count) = part.mean;
-      if (with_variance_) all.variance.segment(first, count) = part.variance;
+  Marginals predict(const Points& points) const override { return predict_each({&points, 1})[0]; }
+
+  std::vector<Marginals> predict_each(std::span<const Points> wanted) const override {
+    const Index size = wanted[0].size();
+    std::vector<Marginals> each(wanted.size(), {Vector(size), Vector(with_variance_ ? size : 0)});
+    parallel_blocks(size, 256, [&](Index start, Index rows) {
+      const Matrix inputs = wanted[0].inputs.middleRows(start, rows);
+      std::vector<Matrix> locals(wanted.size(), Matrix(rows, values_.cols() + 1));
+      for_each_conditioned({kernel_, data_.inputs, noise_, values_}, inputs, neighbours_of(inputs),
+                           [&](LocalBlock& block, Index first, Index count, Index /*task*/) {
+                             for (size_t w = 0; w < wanted.size(); ++w) {
+                               if (const auto along = wanted[w].along) block.take_slope(*along);
+                               copy_predictions(block, locals[w].middleRows(first, count));
+                             }
+                           });
+      for (size_t w = 0; w < wanted.size(); ++w) {
+        const Marginals part =
+            mean_.complete(locals[w], wanted[w].basis.middleRows(start, rows), coefficients_);
+        each[w].mean.segment(start, rows) = part.mean;
+        if (with_variance_) each[w].variance.segment(start, rows) = part.variance;
+      }
     });
-    return all;
+    return each;
   }
 
  private:
