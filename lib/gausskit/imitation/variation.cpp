@@ -34,13 +34,10 @@ Bend::Bend(const Matrix& features, const Indices& fixed, const Vector& level) {
   map << features(Eigen::all, fixed), variation_features(level, true), Matrix::Identity(waves, waves);
   const Conditional given =
       conditional({Vector::Zero(known + waves), multiply(map.transpose(), map)}, first_indices(known));
-  gain = multiply(given.gain.leftCols(std::ssize(fixed)).transpose(), features);
-  sd = multiply(given.rest.covariance, features)
-           .cwiseProduct(features)
-           .colwise()
-           .sum()
-           .cwiseMax(0)
-           .cwiseSqrt();
+  const Matrix gains = given.gain.transpose() * features;
+  const Matrix explained = gains.cwiseProduct(map.leftCols(known).transpose() * features);
+  gain = gains.topRows(std::ssize(fixed));
+  sd = (features.colwise().squaredNorm() - explained.colwise().sum()).cwiseMax(0).cwiseSqrt();
   sd(fixed).setZero();
 }
 
