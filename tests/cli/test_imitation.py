@@ -1,6 +1,7 @@
 """tpgmm-train and tpgmr-reproduce."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -418,3 +419,9 @@ def test_given_settings_are_kept_and_threads_do_not_matter():
     assert result["log_likelihood"] < train(table, frames, "-k", 7, "--iterations", 3)["log_likelihood"]
     for options in ([], ["--classic", "-k", 5]):
         assert len({run("tpgmm-train", "demos.csv", *options, "--threads", n).stdout for n in (1, 2)}) == 1
+
+
+def test_the_picture_shows_the_spread_round_the_path():
+    run("tpgmm-train", EXAMPLE / "demos.csv", "--frames", EXAMPLE / "frames.csv", "-o", "skill.json")
+    run("tpgmr-reproduce", "skill.json", "--frames", EXAMPLE / "today.json", "--steps", 50, "--plot", "p.svg")
+    assert Path("p.svg").read_text().count("<polygon") >= 3 * 48  # An ellipse per free step and plane.

@@ -56,7 +56,9 @@ std::string style(const Layer& layer) {
           "using 1:2 with filledcurves closed fs transparent solid {0} border lc rgb '#{1}' fc rgb '#{1}'",
           layer.mark == Mark::Area ? 0.05 : 0.3, colour);
     case Mark::Shade:
-      return fmt::format("using 1:2:3 with circles fs solid 0.15 noborder lc rgb '#{}'", colour);
+      return fmt::format("using {} fs solid 0.15 noborder lc rgb '#{}'",
+                         layer.data.cols() == 3 ? "1:2:3 with circles" : "1:2 with filledcurves closed",
+                         colour);
     case Mark::Arrows:
       return fmt::format("using 1:2:3:4 with vectors nohead lw 2.5 lc rgb '#{}'", colour);
     case Mark::Image:
@@ -160,18 +162,23 @@ std::string contents(const File& file) {
 }
 
 std::string run_gnuplot(const std::string& script) {
-  const std::array<File, 3> streams = {File(std::tmpfile(), std::fclose), File(std::tmpfile(), std::fclose),
-                                       File(std::tmpfile(), std::fclose)};
+  // A named file, because gnuplot reads its standard input a byte at a time.
+  std::error_code ignored;
+  std::string name =
+      std::filesystem::absolute(std::filesystem::temp_directory_path(ignored) / "gausskit-XXXXXX");
+  const std::array<File, 3> streams = {File(fdopen(mkstemp(name.data()), "w"), std::fclose),
+                                       File(std::tmpfile(), std::fclose), File(std::tmpfile(), std::fclose)};
+  const std::unique_ptr<const char, int (*)(const char*)> removal(streams[0] ? name.c_str() : nullptr,
+                                                                  unlink);
   if (!streams[0] || !streams[1] || !streams[2] || std::fputs(script.c_str(), streams[0].get()) < 0 ||
       std::fflush(streams[0].get()) != 0) {
     throw Error("cannot write a temporary file for gnuplot");
   }
-  std::rewind(streams[0].get());
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int i = 0; i < 3; ++i) posix_spawn_file_actions_adddup2(&actions, fileno(streams[i].get()), i);
   std::array<std::string, 2> words = {"gnuplot", "--default-settings"};
-  const std::array<char*, 3> arguments = {words[0].data(), words[1].data(), nullptr};
+  const std::array<char*, 4> arguments = {words[0].data(), words[1].data(), name.data(), nullptr};
   pid_t child = 0;
   const int failure = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);

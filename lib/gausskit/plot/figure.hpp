@@ -16,7 +16,8 @@ enum class Mark {
   Band,      ///< x, low, high.
   Area,      ///< x, y round closed outlines, with rows of NaN between them.
   Solid,     ///< The same, darker.
-  Shade,     ///< x, y, radius of discs, pale and opaque, so that overlaps do not darken. Drawn first.
+  Shade,     ///< As Area, or x, y, radius of discs: pale and opaque, so that overlaps do not darken. Drawn
+             ///< first.
   Arrows,    ///< x, y, dx, dy.
   Image,     ///< x, y, value on a regular lattice.
   Coloured,  ///< x, y, value at scattered points.
