@@ -105,6 +105,8 @@ void operator delete[](void* memory) noexcept {
   line_buffer_taken = false;
 }
 
+void operator delete[](void* memory, size_t /*size*/) noexcept { operator delete[](memory); }
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace gausskit;
