@@ -286,10 +286,12 @@ joint_limits:
 
 def test_moveit_limits():
     problem, robot = {"start": [0], "goal": [1]}, ["--robot", slider('<sphere radius="0.1"/>')]
-    _, table = plan(problem, *robot, "--limits", write("l.yaml", LIMITS))
-    _, v, a = check_motion(table, "x", problem, 0.5, 4)
-    assert v.max() > 0.49 and a.max() > 3
+    for velocity in ["0.5", "'0.5'", "!!float 0.5", "!millimeters 500", f"!degrees {np.degrees(0.5)}"]:
+        _, table = plan(problem, *robot, "--limits", write("l.yaml", LIMITS.replace("0.5", velocity)))
+        _, v, a = check_motion(table, "x", problem, 0.5, 4)
+        assert v.max() > 0.49 and a.max() > 3
     for text, cause in [
+        (LIMITS.replace("0.5", "!rpm 5"), "unknown unit '!rpm'"),
         (LIMITS.replace("max_velocity", "max_velocty"), "did you mean"),
         (LIMITS.replace("0.5", "-1"), "max_velocity"),
         (LIMITS.replace("x:", "y:"), "none of this robot's joints"),

@@ -2,6 +2,9 @@
 
 #include <yaml-cpp/yaml.h>
 
+#include <map>
+#include <numbers>
+
 #include "gausskit/base/error.hpp"
 #include "gausskit/base/limits.hpp"
 #include "gausskit/base/text.hpp"
@@ -9,6 +12,11 @@
 
 namespace gausskit {
 namespace {
+
+/// The unit tags of xacro's YAML reader, in radians or metres.
+const std::map<std::string, double> kUnits = {{"!radians", 1},   {"!degrees", std::numbers::pi / 180},
+                                              {"!meters", 1},    {"!millimeters", 0.001},
+                                              {"!foot", 0.3048}, {"!inches", 0.0254}};
 
 void apply_entry(const YAML::Node& entry, const std::string& file, Joint& joint, const Monitor& monitor) {
   const auto fail = [&](const std::string& problem) {
@@ -33,7 +41,12 @@ void apply_entry(const YAML::Node& entry, const std::string& file, Joint& joint,
     const double sign = key == "max_deceleration" ? -1 : 1;
     if (!value || (!key.ends_with("position") && sign * *value < 1e-9))
       throw fail(fmt::format("{} is {}, which is no such limit", key, quote(entry[key].Scalar())));
-    return sign * *value;
+    // "?" and "!" mark plain and quoted values, and YAML's own tags come spelled out.
+    const std::string& tag = entry[key].Tag();
+    if (!tag.starts_with('!') || tag == "!") return sign * *value;
+    if (!kUnits.contains(tag))
+      throw fail(fmt::format("{} has the unknown unit {}; use !degrees or none", key, quote(tag)));
+    return sign * *value * kUnits.at(tag);
   };
   if (const auto velocity = value_of("max_velocity")) joint.velocity = velocity;
   joint.acceleration = value_of("max_acceleration");
