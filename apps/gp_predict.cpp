@@ -8,6 +8,7 @@
 #include "gausskit/io/query_inputs.hpp"
 #include "gausskit/io/table/query.hpp"
 #include "gausskit/plot/regression_figures.hpp"
+#include "gausskit/regression/kernels/input_slope.hpp"
 
 namespace gausskit::apps {
 namespace {
@@ -21,6 +22,8 @@ struct PredictRequest {
   std::string date_format;
   PredictionColumns columns;
   bool skip_missing = false, gradient = false;
+  /// For each target, the inputs along which slopes are wanted.
+  std::vector<Indices> along;
 };
 
 void declare(Options& options, PredictRequest& request) {
@@ -70,9 +73,6 @@ class BlockPredictor {
     for (const Model& model : models)
       predictors_.emplace_back(
           model, !request.columns.mean_only || model.link != TargetLink::Identity || request.covariance);
-    for (Index c = 0; request.gradient && c < models[0].data.inputs.cols(); ++c) {
-      if (!models[0].data.columns[c].is_category()) along_.push_back(c);
-    }
   }
 
   const Predictor& first() const { return predictors_[0]; }
@@ -80,11 +80,13 @@ class BlockPredictor {
   Block operator()(const Table& table) const {
     Block block{.query = reader_.read(table, request_.skip_missing)};
     const QueryInputs& query = block.query;
-    for (const Predictor& predictor : predictors_) {
+    for (size_t t = 0; t < predictors_.size(); ++t) {
+      const Predictor& predictor = predictors_[t];
+      const Indices& along = request_.along[t];
       const Column& target = predictor.model().data.target;
-      const auto [prediction, slopes] = predictor.predict_with_slopes(query.inputs, along_, query.noise_sds);
+      const auto [prediction, slopes] = predictor.predict_with_slopes(query.inputs, along, query.noise_sds);
       request_.columns.append(block.added, target, prediction);
-      request_.columns.append_slopes(block.added, predictor.model().data, along_, slopes);
+      request_.columns.append_slopes(block.added, predictor.model().data, along, slopes);
       Vector actual = Vector::Constant(prediction.size(), NAN);
       if (table.layout().find(target.name)) actual = ColumnReader({target}).read(table)(query.rows, 0);
       for (Index i = 0; i < actual.size() && target.is_category(); ++i) {
@@ -102,8 +104,6 @@ class BlockPredictor {
 
  private:
   std::deque<Predictor> predictors_;
-  /// The inputs along which slopes are wanted.
-  Indices along_;
   const QueryReader& reader_;
   const PredictRequest& request_;
 };
@@ -136,36 +136,40 @@ class RowSample {
   std::vector<Vector> kept_;
 };
 
-/// Says what --gradient leaves out, and throws where that is everything.
-void check_slopes(Session& session, const Model& model) {
+/// The inputs along which the model has a slope. Says what is left out, and throws where that is everything.
+Indices sloped_inputs(Session& session, const Model& model) {
   const Columns& columns = model.data.columns;
   if (std::ranges::all_of(columns, &Column::is_category))
     throw Error("--gradient needs a numeric input, and the model has only categories");
-  const Kernel& kernel = model.hyperparameters.kernel;
+  const bool has_trend = mean_of(model).basis_size() > 1;
+  Indices along;
+  Names without;
   bool rough = false;
-  bool smooth = mean_of(model).basis_size() > 1;
-  for_each_term(kernel.root(), [&](const KernelNode& term) {
-    if (term.type->domain == Domain::Numbers && !term.columns.empty())
-      (term.type->has_derivative ? smooth : rough) = true;
-  });
-  if (!rough) return;
+  for (Index c = 0; c < std::ssize(columns); ++c) {
+    if (columns[c].is_category()) continue;
+    const Texture texture = texture_along(model.hyperparameters.kernel.root(), c);
+    rough = rough || texture.rough;
+    texture.rough && !texture.smooth && !has_trend ? without.push_back(columns[c].name) : along.push_back(c);
+  }
   const std::string name = quote(model.data.target.name);
-  if (!smooth)
+  if (along.empty())
     throw Error(
-        "--gradient: the kernel of {} is matern12, which has no derivative; fit with --kernel matern32",
+        "--gradient: the kernel of {} rests on matern12, which has no derivative; fit with --kernel matern32",
         name);
-  session.warn(fmt::format("the gradient of {} leaves out the term matern12, which has no derivative", name));
+  if (rough)
+    session.warn(fmt::format("the gradient of {} leaves out the term matern12, which has no derivative{}",
+                             name, without.empty() ? "" : ", and so " + list_names(without)));
+  return along;
 }
 
-void check_request(Session& session, const std::vector<Model>& models, const PredictRequest& request) {
+void check_request(Session& session, const std::vector<Model>& models, PredictRequest& request) {
   if (request.covariance && models.size() > 1)
     throw UsageError("--covariance takes one target; choose it with -y");
   if (request.columns.within && !request.columns.knows_noise)
     throw Error("--within needs the noise of each row; give the query a column {}",
                 quote(models[0].data.noise_column));
-  for (const Model& model : models) {
-    if (request.gradient) check_slopes(session, model);
-  }
+  for (const Model& model : models)
+    request.along.push_back(request.gradient ? sloped_inputs(session, model) : Indices());
   if (!std::ranges::all_of(models, [](const Model& model) { return model.link == TargetLink::Probit; }))
     return;
   for (const char* option : {"--within", "--covariance"}) {

@@ -6,7 +6,7 @@
 namespace gausskit {
 
 InputSlope::InputSlope(const Kernel& kernel, Index column, Index columns)
-    : kernel_(kernel), column_(column), moved_(columns) {
+    : kernel_(kernel), column_(column), moved_(2 * columns) {
   for_each_term(kernel.root(), [&](const KernelNode& term) {
     for (Index p = term.first; p < term.last && term.type->has_derivative; ++p) {
       const KernelParameter& parameter = kernel.parameters()[p];
@@ -36,16 +36,34 @@ void InputSlope::covariances(std::span<const PackPair> pairs, Pack* values) {
 }
 
 Pack InputSlope::variance(const Pack* point) {
-  // One difference of the exact first derivative, which is 0 at d = 0 and so loses no digits there.
+  // A difference of the exact first derivative. It is central, so that the kink of a rough factor cancels.
   const double scale = shortest_scale(kernel_, column_);
   const Pack x = point[column_];
-  std::copy_n(point, moved_.size(), moved_.begin());
-  moved_[column_] +=
+  const Pack step =
       std::isinf(scale) ? 1 + xsimd::abs(x) : xsimd::max(Pack(1e-8 * scale), 1e-15 * xsimd::abs(x));
-  const std::array<PackPair, 2> pairs = {{{point, moved_.data()}, {point, point}}};
+  Pack* const ahead = moved_.data();
+  Pack* const behind = ahead + moved_.size() / 2;
+  for (Pack* const moved : {ahead, behind}) std::copy_n(point, moved_.size() / 2, moved);
+  ahead[column_] += step;
+  behind[column_] -= ahead[column_] - x;
+  const std::array<PackPair, 2> pairs = {{{point, ahead}, {point, behind}}};
   std::array<Pack, 2> slopes;
   covariances(pairs, slopes.data());
-  return (slopes[0] - slopes[1]) / (moved_[column_] - x);
+  return (slopes[0] - slopes[1]) / (ahead[column_] - behind[column_]);
+}
+
+Texture texture_along(const KernelNode& node, Index column) {
+  if (node.op == KernelOperator::Term) {
+    const bool acts = node.type->domain == Domain::Numbers && std::ranges::count(node.columns, column) > 0;
+    return {acts && node.type->has_derivative, acts && !node.type->has_derivative};
+  }
+  Texture all;
+  for (const KernelNode& child : node.children) {
+    const Texture part = texture_along(child, column);
+    if (node.op == KernelOperator::Product && part.rough && !part.smooth) return part;
+    all = {all.smooth || part.smooth, all.rough || part.rough};
+  }
+  return all;
 }
 
 double shortest_scale(const Kernel& kernel, Index column) {

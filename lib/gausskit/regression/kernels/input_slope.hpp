@@ -25,6 +25,13 @@ class InputSlope {
   std::vector<Pack> derivatives_, moved_;
 };
 
+/// Whether a kernel has summands that vary along an input with a derivative, and without one.
+struct Texture {
+  bool smooth = false, rough = false;
+};
+
+Texture texture_along(const KernelNode& node, Index column);
+
 /// The shortest distance along `column` over which the kernel changes; infinite if there is none.
 double shortest_scale(const Kernel& kernel, Index column);
 
