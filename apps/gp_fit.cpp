@@ -21,6 +21,7 @@ struct FitRequest {
   /// 0 is leave-one-out.
   std::optional<Index> folds;
   std::string group, forward;
+  bool all_new = false;
 };
 
 void declare(Options& options, FitRequest& request) {
@@ -64,6 +65,7 @@ void declare(Options& options, FitRequest& request) {
   options.count("--restarts", fit.restarts, 0, 10'000, "random starts beyond those taken from the data");
   options.text("--update", "MODEL", request.update,
                "add the table's new rows to this model, and keep its hyperparameters");
+  options.flag("--all-new", request.all_new, "with --update: add even the rows that look like the model's");
   options.group("Large data");
   options.choice("--method", request.method,
                  {{"auto", "auto"},
@@ -104,6 +106,7 @@ void check_options(const Options& options, FitRequest& request) {
   options.exclude("--update", {"--kernel", "--mean", "--noise-sd", "--noise-sd-column", "--noise",
                                "--transform", "--likelihood", "--prior", "--restarts", "--categorical",
                                "--cv", "--cv-group", "--cv-forward"});
+  options.need({"--all-new"}, "--update");
   options.exclude("--noise-sd", {"--noise-sd-column"});
   options.exclude("--cv-group", {"--cv-forward"});
   FitOptions& fit = request.fit;
@@ -227,9 +230,9 @@ void fit_afresh(Session& session, const Table& table, const FitRequest& request)
 void update(Session& session, const Table& table, const FitRequest& request) {
   std::vector<Model> models = read_gp_models(*request.update);
   const TrainingData file = select_further_data(table, models, request.columns, session.monitor());
-  const Indices rows = new_rows(models, file.sets);
+  const Indices rows = request.all_new ? first_indices(std::ssize(file.rows)) : new_rows(models, file.sets);
   const Index repeated = std::ssize(file.rows) - std::ssize(rows);
-  session.report("added {} to the model's {}; it had {} of the file's rows already",
+  session.report("adding {} to the model's {}; it had {} of the file's rows already",
                  counted(std::ssize(rows), "new row"), models[0].data.size(), repeated);
   for (size_t c = 0; c < models[0].data.columns.size(); ++c) {
     const Column& now = file.sets[0].columns[c];

@@ -83,6 +83,40 @@ def test_rewritten_rows_are_not_counted_twice():
     )
 
 
+@pytest.mark.parametrize("first", [0, 30])
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        lambda table: table | {"y": 100 * table["y"] + 5},
+        lambda table: table | {"y": table["y"].round(2)},
+        lambda table: {name: values.round(2) for name, values in table.items()},
+        lambda table: table | {"y": table["y"] + 9 * (np.arange(80) == 59)},
+        lambda table: table | {"sd": table["sd"] + (np.arange(80) == 40)},
+    ],
+)
+def test_rewritten_rows_are_noticed_in_a_window(first, rewrite):
+    table = wave(80) | {"sd": np.full(80, 0.1)}
+    fit("-y", "y", "--noise-sd-column", "sd", **part(table, slice(60)))
+    write_table("more.csv", **part(rewrite(table), slice(first, None)))
+    assert "has changed" in refusal("gp-fit", "more.csv", "--update", "model.json")
+
+
+def test_the_same_settings_measured_again_are_new():
+    x, rng = np.linspace(0, 6, 15), np.random.default_rng(0)
+    fit(x=x, y=np.sin(x) + 0.1 * rng.normal(size=15))
+    for _ in range(5):
+        assert update({"x": x, "y": np.sin(x) + 0.1 * rng.normal(size=15)})["new_rows"] == 15
+    assert summary("gp-fit", "more.csv", "--update", "model.json", "--all-new")["new_rows"] == 15
+
+
+@pytest.mark.parametrize("values", [["north", "south"], [1, 2]])
+def test_an_input_that_begins_to_vary_needs_a_fresh_fit(values):
+    table = {"site": np.repeat(values, [50, 10])} | wave()
+    fit(**part(table, slice(40)))
+    assert update(part(table, slice(50)))["new_rows"] == 10
+    assert "'site' was" in refusal("gp-fit", write_table("more.csv", **table), "--update", "model.json")
+
+
 def test_rows_that_repeat_by_chance_are_new():
     rng = np.random.default_rng(0)
     table = {"x": rng.integers(0, 4, 150), "y": rng.integers(0, 3, 150)}
@@ -166,8 +200,20 @@ def test_terms_without_a_derivative_are_left_out():
     d, ahead = table["x"][:, None] - table["x"], query[:, None] - table["x"]
     weights = np.linalg.solve(np.exp(-(d**2) / 2) + 0.09 * np.exp(-np.abs(d)) + 0.01 * np.eye(60), table["y"])
     np.testing.assert_allclose(columns(done.stdout)["y_d_x"], -ahead * np.exp(-(ahead**2) / 2) @ weights)
-    fit("--kernel", "matern12", **table)
-    assert "no derivative" in refusal("gp-predict", "model.json", "q.csv", "--gradient")
+    for kernel in ["matern12", "matern12 * linear"]:
+        fit("--kernel", kernel, **table)
+        assert "no derivative" in refusal("gp-predict", "model.json", "q.csv", "--gradient")
+    fit("--kernel", "rbf(on=[x]) + matern12(on=[z])", z=table["x"] ** 2 % 1, **table)
+    assert [name for name in predict("--gradient", x=query, z=query) if "_d_" in name] == [
+        "y_d_x",
+        "y_d_x_sd",
+    ]
+
+
+def test_a_rough_factor_counts_as_constant_in_the_sd_of_a_gradient():
+    kernel = "rbf(sd=3, length=1) + matern12(sd=1, length=1) * linear(sd=4, offset=0)"
+    fit("--kernel", kernel, "--noise-sd", 0.1, "--mean", "zero", **wave())
+    assert predict("--gradient", x=[100])["y_d_x_sd"] == pytest.approx([5], rel=1e-4)
 
 
 def test_the_search_finds_a_trend_and_a_weekly_cycle():

@@ -249,6 +249,23 @@ void require_positive(const Dataset& data) {
               data.targets(row), data.lines[row]);
 }
 
+/// A kernel leaves out the inputs that were constant when it was learned.
+void require_learned_inputs(const Model& model, const Dataset& data) {
+  const ColumnScales before(model.data.inputs);
+  const ColumnScales now(data.inputs);
+  Indices used;
+  for_each_term(model.hyperparameters.kernel.root(), [&](const KernelNode& term) {
+    used.insert(used.end(), term.columns.begin(), term.columns.end());
+  });
+  for (Index c = 0; c < data.inputs.cols(); ++c) {
+    if (!before.is_constant(c) || now.is_constant(c) || std::ranges::count(used, c) > 0) continue;
+    throw Error(
+        "the input {} was {} in all the model's rows, so its effect was never learned; now that it varies, "
+        "fit afresh",
+        quote(data.columns[c].name), data.columns[c].show(before.low(c)));
+  }
+}
+
 }  // namespace
 
 void check_fit(const Dataset& data, const FitOptions& options) {
@@ -280,6 +297,7 @@ Fit fit(Dataset data, const FitOptions& options, const Monitor& monitor) {
 }
 
 Fit refit(const Model& model, Dataset data, const FitOptions& options, const Monitor& monitor) {
+  require_learned_inputs(model, data);
   if (model.link == TargetLink::Log) require_positive(data);
   if (model.hyperparameters.noise_sd == 0) require_interpolable(data);
   Fit result{{.data = std::move(data),

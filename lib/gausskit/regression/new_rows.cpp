@@ -11,6 +11,9 @@ namespace {
 
 /// A 64-bit hash stands for each row.
 using Keys = std::vector<std::uint64_t>;
+/// So many rows do not agree in order by chance.
+constexpr Index kTellingRun = 12;
+constexpr std::string_view kIfAllNew = "If every row is a new measurement, add --all-new";
 
 void mix_in(Keys& keys, const MatrixView& values) {
   for (Index c = 0; c < values.cols(); ++c) {
@@ -23,10 +26,16 @@ void mix_in(Keys& keys, const MatrixView& values) {
   }
 }
 
+Keys keys_of(const MatrixView& values) {
+  Keys keys(values.rows(), 1);
+  mix_in(keys, values);
+  return keys;
+}
+
 void mix_in(Keys& keys, const Dataset& data) {
-  keys.resize(data.size(), 1);
-  mix_in(keys, data.inputs);
+  if (keys.empty()) keys = keys_of(data.inputs);
   mix_in(keys, data.targets);
+  if (!data.noise_column.empty()) mix_in(keys, data.noise_sds);
 }
 
 /// The most rows at the end of `known` with which `file` begins (Knuth, Morris and Pratt).
@@ -50,27 +59,62 @@ std::optional<Index> first_gap(const std::vector<bool>& matched) {
   return gap - matched.begin();
 }
 
-/// The share of a row's values that are within `tolerance` sds of those of the known row in the same place.
-double likeness(const Dataset& known, const Dataset& file, Index row, const Vector& sds, double tolerance) {
-  Vector gaps(sds.size());
-  gaps << (known.inputs.row(row) - file.inputs.row(row)).transpose(), known.targets(row) - file.targets(row);
-  return (gaps.cwiseAbs().array() <= tolerance * sds.array()).cast<double>().mean();
+/// The known row at which the file seems to begin.
+Index starting_row(const Dataset& known, const Dataset& file) {
+  const Index run = overlap(keys_of(known.inputs), keys_of(file.inputs));
+  if (run >= kTellingRun) return known.size() - run;
+  const Vector sds = ColumnScales(known.inputs).sd;
+  Index nearest = 0;
+  ((known.inputs.rowwise() - file.inputs.row(0)) *
+   (sds.array() > 0).select(sds.cwiseInverse(), 0).matrix().asDiagonal())
+      .rowwise()
+      .squaredNorm()
+      .minCoeff(&nearest);
+  return nearest;
 }
 
-/// Where the file begins like the model's rows, but with the last of them corrected, or all of them rounded.
-std::optional<Index> rewritten_row(const Dataset& known, const Dataset& file,
+/// Whether most rows are the known ones, as they were, rounded or in other units. New measurements at the
+/// same inputs would have noise of their own.
+bool repeats_the_noise(const Model& model, const Dataset& known, const Dataset& file) {
+  const Eigen::ArrayXd before = known.targets.array() - known.targets.mean();
+  const Eigen::ArrayXd now = file.targets.array() - file.targets.mean();
+  const double factor = now.square().sum() > 0 ? (before * now).sum() / now.square().sum() : 0;
+  const Eigen::ArrayXd gaps = (before - factor * now).abs().min((known.targets - file.targets).array().abs());
+  Eigen::ArrayXd noise = model.hyperparameters.noise_sd *
+                         model.noise_shape_at(known.inputs, known.targets, known.noise_sds).array().sqrt();
+  if (model.link == TargetLink::Log) noise *= known.targets.array();
+  const double spread = std::sqrt(before.square().mean());
+  const Vector sds = ColumnScales(known.inputs).sd;
+  Index alike = 0;
+  for (Index i = 0; i < known.size(); ++i) {
+    const bool same_place =
+        ((known.inputs.row(i) - file.inputs.row(i)).transpose().array().abs() <= 0.02 * sds.array()).all();
+    alike += same_place && gaps(i) <= std::max(0.2 * std::min(noise(i), spread), 0.003 * spread) ? 1 : 0;
+  }
+  return 3 * alike > 2 * known.size();
+}
+
+/// Where the file begins like a run of the model's rows, but with the last of them corrected, or many
+/// rewritten.
+std::optional<Index> rewritten_row(const std::vector<Model>& models, const std::vector<Dataset>& file,
                                    const std::vector<bool>& matched, const std::vector<bool>& old_matched) {
-  const Index common = std::min(known.size(), file.size());
+  const Dataset& known = models[0].data;
+  const Index first = starting_row(known, file[0]);
+  const Index common = std::min(known.size() - first, file[0].size());
   const Index row = std::find(matched.begin(), matched.begin() + common, false) - matched.begin();
-  if (row == common || old_matched[row]) return std::nullopt;
-  Vector sds(known.inputs.cols() + 1);
-  sds << ColumnScales(known.inputs).sd, ColumnScales(known.targets).sd;
-  Index rounded = 0;
-  for (Index i = 0; i < common; ++i)
-    rounded += !matched[i] && likeness(known, file, i, sds, 0.003) == 1 ? 1 : 0;
-  const bool corrected = 2 * row >= known.size() &&
-                         likeness(known, file, row, sds, 0) >= 1 - 1.01 / static_cast<double>(sds.size());
-  return corrected || (common >= 10 && 2 * rounded > common) ? std::optional(row) : std::nullopt;
+  if (row == common || old_matched[first + row]) return std::nullopt;
+  const Index changes = (known.inputs.row(first + row).array() != file[0].inputs.row(row).array()).count() +
+                        (known.targets(first + row) != file[0].targets(row) ? 1 : 0);
+  if (2 * row >= known.size() - first && changes <= 1) return row;
+  const Indices rows = first_indices(common);
+  Indices old_rows = rows;
+  for (Index& old_row : old_rows) old_row += first;
+  for (size_t t = 0; t < models.size() && common >= kTellingRun; ++t) {
+    // Classes often repeat by chance.
+    if (models[t].link == TargetLink::Probit && models.size() > 1) continue;
+    if (repeats_the_noise(models[t], models[t].data.subset(old_rows), file[t].subset(rows))) return row;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -98,20 +142,21 @@ Indices new_rows(const std::vector<Model>& models, const std::vector<Dataset>& f
   // Where rows often repeat by chance, only a long run in the same order shows that they are the same rows.
   if (20 * (old_count - std::ssize(places)) > old_count) {
     const Index run = overlap(old_keys, keys);
-    if (run >= std::min<Index>(old_count, 12)) return {rows.begin() + run, rows.end()};
+    if (run >= std::min<Index>(old_count, kTellingRun)) return {rows.begin() + run, rows.end()};
     if (10 * matches < 9 * old_count) return rows;
     throw Error(
         "the file holds nearly all of the model's rows in another order, and rows like these repeat by "
-        "chance, "
-        "so it is unclear which are new; keep the earlier rows first, or fit afresh");
+        "chance, so it is unclear which are new; keep the earlier rows first, or fit afresh. {}",
+        kIfAllNew);
   }
   std::optional<Index> changed = first_gap(old_matched) ? first_gap(matched) : std::nullopt;
   if (matches > 0 && !matched[0] && !old_matched[0] && old_matched.back()) changed = 0;
-  if (!changed) changed = rewritten_row(models[0].data, file[0], matched, old_matched);
+  if (!changed) changed = rewritten_row(models, file, matched, old_matched);
   if (changed) {
     throw Error(
-        "the file holds the model's rows, but line {} has changed; --update only adds rows, so fit afresh",
-        file[0].lines[*changed]);
+        "the file holds the model's rows, but line {} has changed; --update only adds rows, so fit afresh. "
+        "{}",
+        file[0].lines[*changed], kIfAllNew);
   }
   std::erase_if(rows, [&](Index row) { return matched[row]; });
   return rows;
