@@ -101,6 +101,13 @@ def test_rewritten_rows_are_noticed_in_a_window(first, rewrite):
     assert "has changed" in refusal("gp-fit", "more.csv", "--update", "model.json")
 
 
+def test_ten_rounded_rows_are_noticed():
+    table = wave(10)
+    fit(**table)
+    write_table("more.csv", x=table["x"], y=table["y"].round(3))
+    assert "line 2 has changed" in refusal("gp-fit", "more.csv", "--update", "model.json")
+
+
 def test_the_same_settings_measured_again_are_new():
     x, rng = np.linspace(0, 6, 15), np.random.default_rng(0)
     fit(x=x, y=np.sin(x) + 0.1 * rng.normal(size=15))

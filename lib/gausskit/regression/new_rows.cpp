@@ -13,6 +13,8 @@ namespace {
 using Keys = std::vector<std::uint64_t>;
 /// So many rows do not agree in order by chance.
 constexpr Index kTellingRun = 12;
+/// Fewer rows cannot show that their noise repeats.
+constexpr Index kFewestCompared = 10;
 constexpr std::string_view kIfAllNew = "If every row is a new measurement, add --all-new";
 
 void mix_in(Keys& keys, const MatrixView& values) {
@@ -109,7 +111,7 @@ std::optional<Index> rewritten_row(const std::vector<Model>& models, const std::
   const Indices rows = first_indices(common);
   Indices old_rows = rows;
   for (Index& old_row : old_rows) old_row += first;
-  for (size_t t = 0; t < models.size() && common >= kTellingRun; ++t) {
+  for (size_t t = 0; t < models.size() && common >= kFewestCompared; ++t) {
     // Classes often repeat by chance.
     if (models[t].link == TargetLink::Probit && models.size() > 1) continue;
     if (repeats_the_noise(models[t], models[t].data.subset(old_rows), file[t].subset(rows))) return row;
